@@ -1,0 +1,1 @@
+"""The default Great Expectations suites, installed as `lungsig.expectations`."""

@@ -1,0 +1,87 @@
+"""The one gatekeeper for an estimator's `X` and `y`.
+
+`X` is an array or a DataFrame of numbers. Columns named `clinical:<term>` are clinical terms: selectors
+always keep them and learners never penalise them. Every other column is a gene.
+
+`y` is a structured array. For survival its first two fields are scikit-survival's event and time; for
+classification it has `label` and `weight`, or is a plain array of two classes. Further fields carry what
+else belongs to the outcome through a pipeline: `stratum` (the cohort and any declared strata) and `treated`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lungsig.errors import InputError, some
+
+CLINICAL_PREFIX = "clinical:"
+
+
+class Features(NamedTuple):
+    values: np.ndarray  # (patients, columns), float32 or float64, in either memory order and never written to
+    names: np.ndarray  # (columns,)
+    clinical: np.ndarray  # (columns,), True for a clinical term
+
+
+class Survival(NamedTuple):
+    time: np.ndarray  # float64
+    event: np.ndarray  # bool
+    strata: np.ndarray  # int64, counted from 0
+
+
+def read_features(X: Any, fitted_names: np.ndarray | None = None) -> Features:
+    """Check `X` without copying it. With `fitted_names`, return those columns in that order."""
+    if (
+        fitted_names is not None
+        and isinstance(X, pd.DataFrame)
+        and not np.array_equal(X.columns, fitted_names)
+    ):
+        if absent := [name for name in fitted_names if name not in X.columns]:
+            raise InputError(f"X lacks columns that were there in fit: {some(absent)}.")
+        X = X[fitted_names]
+    values = np.asarray(X)
+    if values.dtype not in (np.float32, np.float64):
+        try:
+            values = values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"X must hold only numbers ({error}). Encode or drop that column.") from error
+    if values.ndim != 2 or not len(values):
+        raise InputError(
+            f"X must have shape (patients, columns), with at least one patient; got {values.shape}."
+        )
+    if fitted_names is not None and values.shape[1] != len(fitted_names):
+        raise InputError(f"X must have {len(fitted_names)} columns, as in fit; got {values.shape[1]}.")
+    if isinstance(X, pd.DataFrame):
+        names = X.columns.to_numpy(object)
+        clinical = np.strings.startswith(names.astype(f"U{len(CLINICAL_PREFIX)}"), CLINICAL_PREFIX)
+    else:
+        names, clinical = np.arange(values.shape[1]).astype(object), np.zeros(values.shape[1], bool)
+    if not np.isfinite(values).all():
+        bad = names[~np.isfinite(values).all(axis=0)]
+        raise InputError(f"X has missing or infinite values in columns {some(bad)}. Impute or drop them.")
+    return Features(values, names, clinical)
+
+
+def read_survival(y: Any, patients: int) -> Survival:
+    y = np.asarray(y)
+    fields = y.dtype.names or ()
+    if len(fields) < 2 or y.dtype[0] != np.bool_:
+        raise InputError(
+            f"y must be a structured array of a boolean event and a time; got dtype {y.dtype}. "
+            "Make one with sksurv.util.Surv.from_arrays(event, time)."
+        )
+    if y.shape != (patients,):
+        raise InputError(f"y must have one entry for each of the {patients} rows of X; got shape {y.shape}.")
+    time = np.ascontiguousarray(y[fields[1]], np.float64)
+    if (bad := np.flatnonzero(~(np.isfinite(time) & (time >= 0)))).size:
+        raise InputError(
+            f"y has missing, infinite or negative times in rows {some(bad)}. Correct or drop them."
+        )
+    strata = np.unique(y["stratum"], return_inverse=True)[1] if "stratum" in fields else np.zeros(patients)
+    return Survival(time, np.ascontiguousarray(y[fields[0]]), strata.astype(np.int64))
+
+
+def outcome_array(**fields: Any) -> np.ndarray:
+    """Build `y` from equally long fields, in the order given: `outcome_array(event=..., time=...)`."""
+    return np.asarray(np.rec.fromarrays([np.asarray(field) for field in fields.values()], names=list(fields)))

@@ -1,0 +1,55 @@
+"""The Cohort type."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from lungsig.scoring.scales import Scale
+
+DAYS_PER_YEAR = 365.25
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Patients with a clinical table and, usually, an expression matrix.
+
+    A cohort holds whatever could be read. Repeated patients, unknown categories and ids that only one
+    table has are kept, for validation to judge.
+
+    Attributes
+    ----------
+    clinical : DataFrame indexed by `patient` (text)
+        Every column is optional. Numbers are float64 and text is object, with NaN for missing:
+        `os_days`, `os_event` (0 or 1), `rfs_days`, `rfs_event`, `age` (years), `site`, the categories in
+        `lungsig.scoring.spellings.LEVELS`, and any other column that the source had.
+    expression : float32 DataFrame of shape (patients, genes), or None
+        Indexed by `patient`, with a column per gene and values as measured, on `scale`.
+    randomised : bool
+        Whether chemotherapy was allocated at random.
+    notes : tuple of str
+        What was understood and what was left out while reading, a sentence each.
+    """
+
+    name: str
+    clinical: pd.DataFrame
+    expression: pd.DataFrame | None = None
+    scale: Scale | None = None
+    simulated: bool = False
+    randomised: bool = False
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Identify the cohort by its values, whatever its name and the order of its clinical columns."""
+        sha = hashlib.sha256(repr((self.scale, self.simulated, self.randomised)).encode())
+        sha.update(
+            self.clinical.sort_index(axis=1).to_csv(float_format="%.10g", lineterminator="\n").encode()
+        )
+        if self.expression is not None:
+            sha.update("\n".join([*self.expression.index, *self.expression.columns]).encode())
+            for gene_block in np.array_split(self.expression.to_numpy(np.float32).T, 16):
+                sha.update(np.ascontiguousarray(gene_block).data)
+        return sha.hexdigest()[:16]

@@ -1,0 +1,17 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, cache on disk, and release the GIL so that folds can share threads.
+
+    Sums may be reordered, which lets loops use vector lanes; NaN and infinity keep their meaning.
+    """
+    flags = {"reassoc", "contract", "nsz", "arcp"}
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function)

@@ -1,0 +1,1 @@
+"""Scikit-learn estimators that freeze to a form in `lungsig.scoring`."""

@@ -1,0 +1,1 @@
+"""Gene selection, as scikit-learn transformers."""

@@ -1,0 +1,1 @@
+"""A file per paper: its variants and its published protocol."""

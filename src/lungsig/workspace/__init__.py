@@ -1,0 +1,1 @@
+"""The folder that a user works in: paths, settings, data versions and validation."""
