@@ -1,0 +1,64 @@
+"""What the benchmarks share: timing, calling R, and printing rows as a table or as JSON."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from threadpoolctl import threadpool_limits
+
+Row = dict[str, Any]
+
+
+def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+    """Return the best wall time of `work` in seconds, and its result. The best of several leaves out compiling."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def run_r(script: str, *arguments: object) -> Any:
+    """Run a script in `benchmarks/peers` on one thread, and parse the JSON that it prints."""
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RF_CORES": "1", "MC_CORES": "1"}
+    command = ["Rscript", str(Path(__file__).parent / "peers" / script), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=os.environ | one_thread))
+
+
+def comparison(
+    work: str, peer: str, peer_seconds: float, seconds: float, target: float, **agreement: Any
+) -> Row:
+    ratio = peer_seconds / seconds
+    times = {"peer_seconds": peer_seconds, "seconds": seconds, "ratio": ratio}
+    return {"work": work, "peer": peer, **times, "target": target, "met": ratio >= target, **agreement}
+
+
+def main(description: str | None, *cases: Callable[[], Iterable[Row]]) -> None:
+    """Run the cases named on the command line, or all, on one thread."""
+    by_name = {case.__name__: case for case in cases}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("cases", nargs="*", help=f"any of: {', '.join(by_name)}")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(by_name):
+        parser.error(f"unknown cases: {', '.join(unknown)}")
+    with threadpool_limits(1):
+        rows = [row for name in options.cases or by_name for row in by_name[name]()]
+    if options.json:
+        json.dump(rows, sys.stdout, indent=2, default=lambda value: value.item())
+        return
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    table = Table(*columns)
+    for row in rows:
+        cells = (row.get(column, "") for column in columns)
+        table.add_row(*(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells))
+    Console(width=200).print(table)
