@@ -65,7 +65,7 @@ def read_features(X: Any, fitted_names: np.ndarray | None = None) -> Features:
 
 def read_survival(y: Any, patients: int) -> Survival:
     y = np.asarray(y)
-    fields = y.dtype.names or ()
+    fields = list(y.dtype.names or ())
     if len(fields) < 2 or y.dtype[0] != np.bool_:
         raise InputError(
             f"y must be a structured array of a boolean event and a time; got dtype {y.dtype}. "
@@ -84,4 +84,10 @@ def read_survival(y: Any, patients: int) -> Survival:
 
 def outcome_array(**fields: Any) -> np.ndarray:
     """Build `y` from equally long fields, in the order given: `outcome_array(event=..., time=...)`."""
-    return np.asarray(np.rec.fromarrays([np.asarray(field) for field in fields.values()], names=list(fields)))
+    columns = {name: np.asarray(values) for name, values in fields.items()}
+    y = np.empty(
+        len(next(iter(columns.values()))), [(name, column.dtype) for name, column in columns.items()]
+    )
+    for name, column in columns.items():
+        y[name] = column
+    return y

@@ -1,7 +1,7 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -14,4 +14,4 @@ def kernel(function: Function) -> Function:
     Sums may be reordered, which lets loops use vector lanes; NaN and infinity keep their meaning.
     """
     flags = {"reassoc", "contract", "nsz", "arcp"}
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function)
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))

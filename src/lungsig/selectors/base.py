@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from lungsig.cohort.arrays import Features, read_features
 
 
-class GeneSelector(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
+class GeneSelector(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Keep the genes that `_select` picks, and every clinical term.
 
     scikit-learn's `SelectorMixin` checks a DataFrame column by column, which on 20,000 genes takes longer
