@@ -1,0 +1,22 @@
+"""An exponential that loops can run across vector lanes, which the C library's can't."""
+
+import math
+
+import numpy as np
+
+from lungsig.kernels.jit import kernel
+
+EXP_LIMIT = 700.0
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+
+
+@kernel
+def exp(x: float) -> float:
+    """Return e**x to a relative error under 1e-13, with x clipped to plus or minus `EXP_LIMIT`."""
+    x = min(max(x, -EXP_LIMIT), EXP_LIMIT)
+    doublings = np.rint(x * (1 / math.log(2)))
+    rest = x - doublings * math.log(2)
+    series = 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return series * float(np.int64((np.int32(doublings) + 1023) << 52).view(np.float64))
