@@ -1,0 +1,133 @@
+"""The best log-rank split of one node.
+
+A node is `rows`, its patients in order of stratum and then of falling time. Whoever is at risk at a time then
+comes before it, so one sweep gives the statistic of sixteen cuts at once.
+"""
+
+import numpy as np
+
+from lungsig.kernels.forest_lanes import WIDTH, at_most, load, spread, store
+from lungsig.kernels.jit import kernel
+
+# What the sweep needs to know of each patient, whichever gene is tried.
+SCORE, AT_RISK, WEIGHT = range(3)
+# What it keeps for each cut.
+CUT, EXCESS, VARIANCE, LEFT = range(4)
+
+
+@kernel
+def describe_node(
+    rows: np.ndarray,
+    time: np.ndarray,
+    event: np.ndarray,
+    strata: np.ndarray,
+    terms: np.ndarray,
+    ends: np.ndarray,
+) -> int:
+    """Fill in `terms`, of shape (patients, 3), and the `ends` of the strata. Return how many those are.
+
+    The deaths of a daughter in excess of those expected are the sum of its patients' scores. With `left` of
+    `at_risk` patients in it, a time adds `weight * left * (at_risk - left)` to their variance.
+    """
+    start = segments = 0
+    for end in range(1, len(rows) + 1):
+        if end < len(rows) and strata[rows[end]] == strata[rows[start]]:
+            continue
+        hazard, last = 0.0, end
+        while last > start:
+            first, deaths = last, 0
+            while first > start and time[rows[first - 1]] == time[rows[last - 1]]:
+                first -= 1
+                deaths += event[rows[first]]
+            at_risk = last - start
+            rate = deaths / at_risk
+            hazard += rate
+            for place in range(first, last):
+                terms[place, SCORE] = event[rows[place]] - hazard
+                terms[place, AT_RISK], terms[place, WEIGHT] = at_risk, 0
+            terms[last - 1, WEIGHT] = rate * (at_risk - deaths) / (at_risk * max(at_risk - 1, 1))
+            last = first
+        ends[segments] = start = end
+        segments += 1
+    return segments
+
+
+@kernel
+def sweep(
+    column: np.ndarray, rows: np.ndarray, terms: np.ndarray, ends: np.ndarray, tally: np.ndarray, cuts: int
+) -> None:
+    """Complete `tally`, of shape (4, a multiple of WIDTH), for its first `cuts` cuts."""
+    room = tally.shape[1]
+    for lane in range(0, cuts, WIDTH):
+        cut = load(tally, CUT * room + lane)
+        excess = variance = all_left = spread(0)
+        start = np.uint64(0)
+        for end in ends:
+            left = spread(0)
+            for place in range(start, end):
+                goes_left = at_most(spread(column[rows[place]]), cut)
+                left = left + goes_left
+                excess = excess + goes_left * spread(terms[place, SCORE])
+                right = spread(terms[place, AT_RISK]) - left
+                variance = variance + left * right * spread(terms[place, WEIGHT])
+            all_left, start = all_left + left, end
+        store(tally, EXCESS * room + lane, excess)
+        store(tally, VARIANCE * room + lane, variance)
+        store(tally, LEFT * room + lane, all_left)
+
+
+@kernel
+def best_split(
+    columns: np.ndarray,
+    rows: np.ndarray,
+    terms: np.ndarray,
+    ends: np.ndarray,
+    mtry: int,
+    cuts: int,
+    genes: np.ndarray,
+    shuffled: np.ndarray,
+    tally: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[int, float]:
+    """Try `cuts` random values of each of `mtry` random genes. Return the best, or gene -1 if none separates.
+
+    A gene that is constant in the node doesn't use up a try. `genes` is any permutation of them all;
+    `shuffled` and `tally` are room to work in.
+    """
+    size = len(rows)
+    for place in range(size):
+        other = int(rng.random() * (place + 1))
+        shuffled[place] = shuffled[other]
+        shuffled[other] = rows[place]
+    best, best_gene, best_cut, tried = 0.0, -1, 0.0, 0
+    for drawn in range(len(genes)):
+        other = drawn + int(rng.random() * (len(genes) - drawn))
+        genes[drawn], genes[other] = genes[other], genes[drawn]
+        column = columns[genes[drawn]]
+
+        # One value more than asked for stands in for the node's largest, which divides nothing.
+        found, place = 0, int(rng.random() * size)
+        for _ in range(size):
+            value, repeated = column[shuffled[place]], False
+            for lane in range(found):
+                repeated |= tally[CUT, lane] == value
+            if not repeated:
+                tally[CUT, found] = value
+                found += 1
+                if found > cuts:
+                    break
+            place = place + 1 if place + 1 < size else 0
+        if found < 2:
+            continue
+
+        sweep(column, rows, terms, ends, tally, found)
+        usable = 0
+        for lane in range(found):
+            usable += tally[LEFT, lane] < size
+            squared, variance = tally[EXCESS, lane] ** 2, tally[VARIANCE, lane]
+            if squared > best * variance and variance > 0 and usable <= cuts:
+                best, best_gene, best_cut = squared / variance, genes[drawn], tally[CUT, lane]
+        tried += 1
+        if tried == mtry:
+            break
+    return best_gene, best_cut

@@ -1,0 +1,45 @@
+"""Seed genes by their minimal depth in a survival forest."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.arrays import Features, read_survival
+from lungsig.kernels.forest_depth import minimal_depth
+from lungsig.kernels.forest_growth import grow_blocks, join, sort_sample
+from lungsig.selectors.base import GeneSelector
+
+
+class MinimalDepthSeeds(GeneSelector):
+    """Keep the genes that a survival forest splits on at least as near the root as chance would.
+
+    The forest is `SurvivalForest`'s, with its defaults, on the genes alone. With far more genes than a tree
+    has nodes, a single split near a root is enough: this is a coarse screen, not a test.
+
+    Attributes
+    ----------
+    table_ : DataFrame indexed by `gene`, shallowest first
+        `depth` is the mean minimal depth, and `trees` the number of trees that split on the gene.
+    threshold_ : float
+        The mean minimal depth of a gene that is picked by chance, in trees of the same shapes.
+    """
+
+    def __init__(self, n_estimators: int = 1000, random_state: Any = None, n_jobs: int | None = 1) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _select(self, features: Features, y: Any) -> np.ndarray:
+        genes = ~features.clinical
+        values = features.values if genes.all() else features.values[:, genes]
+        sample = sort_sample(values, read_survival(y, len(values)))
+        blocks = grow_blocks(
+            sample, lambda nodes, *_: nodes, self.n_estimators, self.random_state, self.n_jobs
+        )
+        depth, trees, self.threshold_ = minimal_depth(join(list(blocks)), values.shape[1])
+        table = pd.DataFrame({"depth": depth, "trees": trees}, pd.Index(features.names[genes], name="gene"))
+        self.table_ = table.sort_values("depth", kind="stable")
+        keep = np.zeros_like(genes)
+        keep[genes] = (depth <= self.threshold_) & (trees > 0)
+        return keep

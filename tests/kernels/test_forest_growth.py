@@ -1,0 +1,24 @@
+import numpy as np
+
+from lungsig.cohort.arrays import Survival
+from lungsig.kernels.forest_growth import grow_blocks, sort_sample
+from lungsig.kernels.forest_leaves import reach
+
+
+def grow(patients, trees):
+    rng = np.random.default_rng(0)
+    outcome = Survival(rng.random(patients), np.ones(patients, bool), np.zeros(patients, int))
+    sample = sort_sample(rng.normal(size=(patients, 5)), outcome)
+    return sample, list(grow_blocks(sample, lambda *block: block[:2], trees, 0, 1))
+
+
+def test_each_tree_draws_its_share_and_every_patient_is_as_likely():
+    in_bag = np.vstack([in_bag for _, in_bag in grow(20, 2000)[1]])
+    assert set(in_bag.sum(axis=1)) == {13}
+    np.testing.assert_allclose(in_bag.mean(axis=0), 13 / 20, atol=0.04)
+
+
+def test_leaves_hold_from_one_patient_to_just_under_twice_the_node_size():
+    sample, [(nodes, in_bag)] = grow(1000, 10)
+    sizes = np.bincount(reach(nodes, sample.columns.T)[in_bag])
+    assert (sizes.min(), sizes.max()) == (1, 29)
