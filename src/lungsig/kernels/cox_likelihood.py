@@ -82,27 +82,44 @@ def group(
     )
 
 
+def columns_of(values: np.ndarray, sets: RiskSets) -> np.ndarray:
+    """Call `centred_columns` with one type of array, so that it is compiled once."""
+    return centred_columns(np.require(values, np.float64, ["C", "W"]), sets)
+
+
 @kernel
-def centred_columns(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Gather `rows` of `values` as float64 `columns`. A constant column comes out as exactly 0."""
+def centred_columns(values: np.ndarray, sets: RiskSets) -> np.ndarray:
+    """Turn `values` into float64 `columns`, centred in each stratum. A constant comes out as exactly 0."""
+    rows, blocks = sets.rows, sets.blocks
     columns = np.empty((values.shape[1], len(rows)))
-    for j in range(len(columns)):
-        total = 0.0
-        for i in range(len(rows)):
-            columns[j, i] = np.float64(values[rows[i], j]) - values[rows[0], j]
-            total += columns[j, i]
-        for i in range(len(rows)):
-            columns[j, i] -= total / len(rows)
+    stop = len(rows)
+    for block in range(len(blocks) - 1, -1, -1):
+        if sets.opens[block]:
+            start = blocks[block, 0]
+            stratum = rows[start:stop]
+            for j in range(len(columns)):
+                column, origin, total = columns[j, start:stop], np.float64(values[stratum[0], j]), 0.0
+                for i in range(len(stratum)):
+                    column[i] = values[np.uint64(stratum[i]), j] - origin
+                    total += column[i]
+                for i in range(len(stratum)):
+                    column[i] -= total / len(stratum)
+            stop = start
     return columns
+
+
+@kernel
+def add_predictor(columns: np.ndarray, coef: np.ndarray, eta: np.ndarray) -> None:
+    for j in range(len(coef)):
+        weight = coef[j]
+        for i in range(len(eta)):
+            eta[i] += weight * columns[j, i]
 
 
 @kernel
 def predictor(columns: np.ndarray, coef: np.ndarray) -> np.ndarray:
     eta = np.zeros(columns.shape[1])
-    for j in range(len(coef)):
-        weight = coef[j]
-        for i in range(len(eta)):
-            eta[i] += weight * columns[j, i]
+    add_predictor(columns, coef, eta)
     return eta
 
 

@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lungsig.kernels.cox_likelihood import RiskSets, hazard_at, information, log_likelihood, predictor, score
+from lungsig.kernels.cox_likelihood import (
+    RiskSets,
+    add_predictor,
+    hazard_at,
+    information,
+    log_likelihood,
+    predictor,
+    score,
+)
 from lungsig.kernels.jit import kernel
 
 # A column is redundant when the earlier ones leave less than this share of its sum of squares.
@@ -19,6 +27,7 @@ class Solution(NamedTuple):
     log_likelihood: float  # without the penalty
     null_log_likelihood: float
     unsettled: np.ndarray  # True for a coefficient that was still moving, as under separation
+    flat: np.ndarray  # True where the earlier columns leave a column almost no information
 
 
 @kernel
@@ -59,8 +68,11 @@ def solve(whitener: np.ndarray, gradient: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray) -> Solution:
-    """Maximise the log likelihood less `0.5 * penalty @ coef**2`, from 0, halving any step that loses."""
+def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.ndarray) -> Solution:
+    """Maximise the log likelihood less `0.5 * penalty @ coef**2`, from 0, halving any step that loses.
+
+    `offset` is added to the linear predictor.
+    """
     size = len(columns)
     coef, step, trial = np.zeros(size), np.zeros(size), np.zeros(size)
     squares, floor, whitener = np.zeros(size), np.zeros(size), np.zeros((size, size))
@@ -68,7 +80,8 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray) -> Solution
     unit = dot(sets.weight, sets.shared) / max(dot(sets.shared, np.ones(len(sets.rows))), 1e-300)
     gain = np.inf
     for evaluation in range(_MAX_EVALUATIONS):
-        eta = predictor(columns, trial)
+        eta = offset.copy()
+        add_predictor(columns, trial, eta)
         hazard = hazard_at(eta, sets)
         objective = unpenalised = log_likelihood(eta, sets, hazard)
         for j in range(size):
@@ -90,10 +103,10 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray) -> Solution
                 for i in range(len(eta)):
                     squares[j] += hazard.expected[i] * columns[j, i] ** 2
                 floor[j] = REDUNDANT * squares[j]
-        update, flat = whiten(matrix, floor), False
+        update, vanished = whiten(matrix, floor), False
         for j in range(size):
-            flat |= whitener[j, j] > 0 and update[j, j] == 0
-        if flat:
+            vanished |= whitener[j, j] > 0 and update[j, j] == 0
+        if vanished:
             break
         if not evaluation:
             null = likelihood
@@ -106,7 +119,8 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray) -> Solution
         for j in range(size):
             trial[j] = coef[j] + damping * step[j]
 
-    unsettled = np.empty(size, np.bool_)
+    unsettled, flat = np.empty(size, np.bool_), np.empty(size, np.bool_)
     for j in range(size):
         unsettled[j] = abs(step[j]) > 1e-4 * (abs(coef[j]) + np.sqrt(unit / squares[j]))
-    return Solution(coef, whitener, likelihood, null, unsettled)
+        flat[j] = not 0 < whitener[j, j] ** 2 * squares[j] < 1e7
+    return Solution(coef, whitener, likelihood, null, unsettled, flat)

@@ -7,11 +7,14 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+FAST_MATH = ("reassoc", "contract", "nsz", "arcp")
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that folds can share threads.
 
     Sums may be reordered, which lets loops use vector lanes; NaN and infinity keep their meaning.
     """
-    flags = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    )

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lungsig.cohort.arrays import Survival, read_features, read_survival
 from lungsig.errors import InputError
-from lungsig.kernels.cox_likelihood import centred_columns, risk_sets
+from lungsig.kernels.cox_likelihood import columns_of, risk_sets
 from lungsig.kernels.cox_newton import newton
 from lungsig.scoring.forms import Linear
 
@@ -43,8 +43,8 @@ def fit_cox(
         Case weights. A patient of weight 0 is left out.
     """
     sets = risk_sets(survival, weights)
-    columns = centred_columns(np.array(values, np.float64, order="C"), sets.rows)
-    fit = newton(columns, sets, np.full(len(columns), penalty, np.float64))
+    columns = columns_of(values, sets)
+    fit = newton(columns, sets, np.full(len(columns), penalty, np.float64), np.zeros(len(sets.rows)))
     covariance = fit.whitener.T @ fit.whitener
     dropped = fit.whitener.diagonal() == 0
     covariance[dropped] = covariance[:, dropped] = np.nan

@@ -6,7 +6,7 @@
 import numpy as np
 
 from lungsig.cohort.arrays import Survival
-from lungsig.kernels.cox_likelihood import centred_columns, hazard_at, information, risk_sets, score
+from lungsig.kernels.cox_likelihood import columns_of, hazard_at, information, risk_sets, score
 from lungsig.kernels.cox_newton import REDUNDANT, whiten
 from lungsig.learners.cox import CoxFit
 
@@ -39,7 +39,7 @@ def proportional_hazards_test(
     """
     fitted = np.flatnonzero(np.isfinite(fit.covariance.diagonal()))
     sets = risk_sets(survival)
-    columns = centred_columns(np.ascontiguousarray(np.asarray(values, np.float64)[:, fitted]), sets.rows)
+    columns = columns_of(values, sets)[fitted]
     eta = fit.coef[fitted] @ columns
     clock = _survival_just_before(survival)
     clock = (clock - clock[survival.event].sum() / max(survival.event.sum(), 1))[sets.rows]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lungsig.cohort.arrays import Features, Survival, read_features, read_survival
 from lungsig.errors import InputError
-from lungsig.kernels.cox_likelihood import centred_columns, curvature, hazard_at, predictor, risk_sets
+from lungsig.kernels.cox_likelihood import columns_of, curvature, hazard_at, predictor, risk_sets
 from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.cox_screen import score_statistics, screen
 from lungsig.learners.cox import wald_p
@@ -54,8 +54,8 @@ def score_test(
         Case weights. A patient of weight 0 is left out.
     """
     sets = risk_sets(survival, weights)
-    terms = centred_columns(np.array(clinical, np.float64, order="C"), sets.rows)
-    fit = newton(terms, sets, np.zeros(len(terms)))
+    terms = columns_of(clinical, sets)
+    fit = newton(terms, sets, np.zeros(len(terms)), np.zeros(len(sets.rows)))
     hazard = hazard_at(predictor(terms, fit.coef), sets)
     return score_statistics(values, sets, hazard, curvature(fit.whitener @ terms, sets, hazard))
 

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from lungsig.cohort.arrays import CLINICAL_PREFIX, Features, Survival, read_features, read_survival
 from lungsig.errors import InputError
 from lungsig.kernels.cox_forward import held_out_likelihoods
-from lungsig.kernels.cox_likelihood import centred_columns, risk_sets
+from lungsig.kernels.cox_likelihood import columns_of, risk_sets
 from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.cox_screen import screen
 from lungsig.learners.cox import fit_cox
@@ -77,7 +77,8 @@ class ForwardSelection(GeneSelector):
         """Yield each step's column, held-out likelihood and AIC. The first `fixed` columns are always in."""
         random = np.random.default_rng(self.random_state)
         everyone = risk_sets(survival)
-        columns = centred_columns(np.ascontiguousarray(values), everyone.rows)
+        columns = columns_of(values, everyone)
+        offset = np.zeros(len(everyone.rows))
         model, left = list(range(fixed)), list(range(fixed, values.shape[1]))
         while left and len(model) < fixed + self.max_genes:
             terms, candidates = values.take(model, axis=1), values.take(left, axis=1)
@@ -86,7 +87,7 @@ class ForwardSelection(GeneSelector):
                 sets = risk_sets(survival, training), risk_sets(survival, ~training)
                 held_out += held_out_likelihoods(terms, candidates, *sets)
             for best in np.argsort(-held_out, kind="stable"):
-                fit = newton(columns[[*model, left[best]]], everyone, np.zeros(len(model) + 1))
+                fit = newton(columns[[*model, left[best]]], everyone, np.zeros(len(model) + 1), offset)
                 if fit.whitener[-1, -1]:  # A copy of a gene in the model can win by changing nothing.
                     break
             if not fit.whitener[-1, -1] or fit.unsettled[fixed:].any():

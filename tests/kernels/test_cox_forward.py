@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from references.cox_cases import simulate, survival_of
+
+from lungsig.kernels.cox_forward import held_out_likelihoods
+from lungsig.kernels.cox_likelihood import hazard_at, log_likelihood, risk_sets
+from lungsig.learners.cox import fit_cox
+
+VALUES, Y = simulate(150, 40)
+TRAINING = np.arange(150) % 3 > 0
+SETS = risk_sets(survival_of(Y), TRAINING), risk_sets(survival_of(Y), ~TRAINING)
+
+
+def alone(values):
+    eta = (values @ fit_cox(values, survival_of(Y), weights=TRAINING).coef)[SETS[1].rows]
+    return log_likelihood(eta, SETS[1], hazard_at(eta, SETS[1]))
+
+
+@pytest.mark.parametrize("terms", [0, 1, 13])
+def test_matches_single_fits_on_ordinary_skewed_constant_and_copied_genes(terms):
+    model = VALUES[:, :terms].copy()
+    candidates = np.c_[VALUES, np.exp(4 * VALUES), np.full(150, 0.1), Y["stratum"]]
+    expected = [alone(np.c_[model, gene]) for gene in candidates.T]
+    assert_allclose(held_out_likelihoods(model, candidates, *SETS), expected, rtol=1e-5)
+
+
+def test_a_separating_term_is_the_same_for_every_candidate():
+    rare = ~Y["event"] & TRAINING & (np.arange(150) < 30)
+    rare[np.flatnonzero(Y["event"] & ~TRAINING)[0]] = True
+    candidates = np.c_[VALUES[:, [5] * 16], VALUES[:, [5]], np.exp(4 * VALUES[:, :15])]
+    likelihoods = held_out_likelihoods(np.c_[rare, VALUES[:, 0]], candidates, *SETS)
+    assert_allclose(likelihoods[16], likelihoods[0], rtol=1e-6)

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from lungsig.kernels.lanes import WIDTH
+from lungsig.kernels.tiles import gather, multiply, new_tile
+
+
+@pytest.mark.parametrize("start", [0, 4, 5, 19])
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f4", "F"), ("f8", "C"), ("f8", "F")])
+def test_gather_centres_and_repeats_the_last_column(start, dtype, order):
+    values, rows = np.random.default_rng(0).normal(size=(5, 20)).astype(dtype, order), np.array([4, 0, 2])
+    tile = new_tile(3)
+    gather(values, rows, start, tile)
+    expected = values[rows].take(start + np.arange(WIDTH), axis=1, mode="clip").astype(float)
+    assert_allclose(tile, expected - expected.mean(axis=0))
+
+
+@pytest.mark.parametrize("rows", [0, 1, 4, 7])
+def test_multiply_writes_only_its_own_rows(rows):
+    random = np.random.default_rng(0)
+    matrix, tile, out = random.normal(size=(rows, 5)), random.normal(size=(5, WIDTH)), new_tile(9)
+    multiply(matrix, tile, out)
+    assert_allclose(out, np.r_[matrix @ tile, np.zeros((9 - rows, WIDTH))])
