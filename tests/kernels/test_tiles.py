@@ -3,17 +3,23 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lungsig.kernels.lanes import WIDTH
-from lungsig.kernels.tiles import gather, multiply, new_tile
+from lungsig.kernels.tiles import centre, gather, multiply, new_tile
 
 
 @pytest.mark.parametrize("start", [0, 4, 5, 19])
 @pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f4", "F"), ("f8", "C"), ("f8", "F")])
-def test_gather_centres_and_repeats_the_last_column(start, dtype, order):
+def test_gather_starts_from_zero_and_repeats_the_last_column(start, dtype, order):
     values, rows = np.random.default_rng(0).normal(size=(5, 20)).astype(dtype, order), np.array([4, 0, 2])
     tile = new_tile(3)
     gather(values, rows, start, tile)
     expected = values[rows].take(start + np.arange(WIDTH), axis=1, mode="clip").astype(float)
-    assert_allclose(tile, expected - expected.mean(axis=0))
+    assert_allclose(tile, expected - expected[0])
+
+
+def test_centre_uses_the_weights():
+    tile = np.repeat([[0.0], [4.0]], WIDTH, axis=1)
+    centre(tile, np.array([3.0, 1.0]))
+    assert_allclose(tile.T, [[-1, 3]] * WIDTH)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 4, 7])

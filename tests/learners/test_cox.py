@@ -54,6 +54,14 @@ def test_separation_is_finite_and_not_converged():
     assert fit.log_likelihood == pytest.approx(2 * np.log(1 / 2))
 
 
+def test_a_rare_term_that_separates_leaves_the_others_exact():
+    values, y = simulate(400, 2)
+    with_rare = np.c_[np.r_[np.zeros(400), 1], np.r_[values, [[0, 0]]]]
+    fit = fit_cox(with_rare, survival_of(np.r_[y, outcome([0])]))
+    assert 10 < fit.coef[0] < 50
+    assert_allclose(fit.coef[1:], fit_cox(values, survival_of(y)).coef, rtol=1e-6)
+
+
 def test_an_outlier_who_dies_first_changes_nothing():
     values, y = simulate(80, 2)
     with_outlier = fit_cox(np.r_[values[:, :1], [[1e5]]], survival_of(np.r_[y, outcome([0])]))

@@ -69,6 +69,12 @@ def test_score_test_with_zero_weights_is_that_of_the_subsample():
     assert_allclose(z, score_test(values[kept], survival_of(y[kept]), none[kept]), atol=1e-5)
 
 
+def test_score_test_gives_zero_for_a_copy_of_a_separating_term():
+    term = np.array([[0.0], [0], [0], [1], [0], [0], [0]])
+    survival = survival_of(outcome(np.arange(7), term[:, 0] == 0))
+    assert_allclose(score_test(term, survival, term), 0, atol=1e-4)
+
+
 @given(awkward())
 def test_score_test_gives_zero_for_a_gene_that_adds_nothing(cohort):
     values, y = cohort

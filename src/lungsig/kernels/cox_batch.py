@@ -6,7 +6,7 @@ from lungsig.kernels.cox_likelihood import RiskSets, add_predictor, hazard_at, p
 from lungsig.kernels.cox_newton import REDUNDANT, dot, newton, solve, whiten
 from lungsig.kernels.jit import kernel
 from lungsig.kernels.lanes import WIDTH, load, store
-from lungsig.kernels.tiles import gather, multiply, new_tile
+from lungsig.kernels.tiles import centre, gather, multiply, new_tile
 
 _MAX_STEPS = 40
 _TOLERANCE = 1e-11  # on the squared step, in units of standard errors
@@ -52,12 +52,9 @@ def _rough_whitener(columns: np.ndarray, expected: np.ndarray, penalties: np.nda
     tile, product, rows = new_tile(size), new_tile(width), np.arange(size)
     for start in range(0, width, WIDTH):
         gather(columns.T, rows, start, tile)
-        mean, total = 0.0 * load(tile, 0, 0), 0.0
+        centre(tile, expected)
         for i in range(size):
-            mean, total = mean + expected[i] * load(tile, i, 0), total + expected[i]
-        mean = mean / total
-        for i in range(size):
-            store(tile, i, expected[i] * (load(tile, i, 0) - mean))
+            store(tile, i, expected[i] * load(tile, i, 0))
         multiply(columns[start:], tile, product)
         for j in range(start, width):
             for lane in range(min(WIDTH, width - start)):

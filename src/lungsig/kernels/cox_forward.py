@@ -21,7 +21,7 @@ from lungsig.kernels.cox_likelihood import (
 from lungsig.kernels.cox_newton import REDUNDANT, newton
 from lungsig.kernels.jit import kernel
 from lungsig.kernels.lanes import WIDTH, broadcast, load, store
-from lungsig.kernels.tiles import gather, multiply, new_tile
+from lungsig.kernels.tiles import centre, gather, multiply, new_tile
 
 _MAX_STEPS = 25
 _TOLERANCE = 1e-11  # on the squared gradient, in units of standard errors
@@ -57,6 +57,8 @@ def held_out_likelihoods(
     for start in range(0, len(result), WIDTH):
         gather(candidates, training.rows, start, x)
         gather(candidates, held_out.rows, start, held_x)
+        centre(x, hazard.expected)
+        centre(held_x, held_out.weight)
         multiply(loadings, x, overlap)
         multiply(by_patient, overlap, eta)
         multiply(held_by_patient, overlap, held_eta)

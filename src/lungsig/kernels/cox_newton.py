@@ -27,7 +27,7 @@ class Solution(NamedTuple):
     log_likelihood: float  # without the penalty
     null_log_likelihood: float
     unsettled: np.ndarray  # True for a coefficient that was still moving, as under separation
-    flat: np.ndarray  # True where the earlier columns leave a column almost no information
+    flat: np.ndarray  # True for a redundant column, and for the one that completes a separation
 
 
 @kernel
@@ -68,6 +68,14 @@ def solve(whitener: np.ndarray, gradient: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _largest(vector: np.ndarray) -> float:
+    top = 0.0
+    for value in vector:
+        top = max(top, abs(value))
+    return top
+
+
+@kernel
 def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.ndarray) -> Solution:
     """Maximise the log likelihood less `0.5 * penalty @ coef**2`, from 0, halving any step that loses.
 
@@ -77,6 +85,7 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.
     coef, step, trial = np.zeros(size), np.zeros(size), np.zeros(size)
     squares, floor, whitener = np.zeros(size), np.zeros(size), np.zeros((size, size))
     best = likelihood = null = 0.0
+    # Tolerances are in units of a typical event's weight.
     unit = dot(sets.weight, sets.shared) / max(dot(sets.shared, np.ones(len(sets.rows))), 1e-300)
     gain = np.inf
     for evaluation in range(_MAX_EVALUATIONS):
@@ -114,13 +123,13 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.
         last_gain, gain = gain, dot(step, gradient)
         if gain <= 1e-16 * unit or max(gain, last_gain) <= 1e-9 * unit:
             break
-        # Far from the optimum the likelihood is nearly linear, and a full step would land on a plateau.
-        damping = min(1.0, np.sqrt((unit - best) * 2 / gain))
+        # A full step in a rare term can land on a plateau, where no information is left to steer by.
+        damping = min(1.0, (5 + _largest(eta)) / _largest(predictor(columns, step)))
         for j in range(size):
             trial[j] = coef[j] + damping * step[j]
 
     unsettled, flat = np.empty(size, np.bool_), np.empty(size, np.bool_)
     for j in range(size):
         unsettled[j] = abs(step[j]) > 1e-4 * (abs(coef[j]) + np.sqrt(unit / squares[j]))
-        flat[j] = not 0 < whitener[j, j] ** 2 * squares[j] < 1e7
+        flat[j] = whitener[j, j] == 0 or (unsettled[j] and whitener[j, j] ** 2 * squares[j] > 1e6)
     return Solution(coef, whitener, likelihood, null, unsettled, flat)

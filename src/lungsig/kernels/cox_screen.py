@@ -7,9 +7,8 @@ from lungsig.kernels.cox_likelihood import Hazard, RiskSets, hazard_at, log_like
 from lungsig.kernels.cox_newton import REDUNDANT, newton
 from lungsig.kernels.jit import kernel
 from lungsig.kernels.lanes import WIDTH, broadcast, load, store
-from lungsig.kernels.tiles import gather, multiply, new_tile
+from lungsig.kernels.tiles import centre, gather, multiply, new_tile
 
-# Separation takes more steps than this to flatten, so it is never mistaken for convergence.
 _MAX_STEPS = 12
 
 
@@ -24,6 +23,7 @@ def screen(values: np.ndarray, sets: RiskSets) -> np.ndarray:
     exponentiate(eta, ones)
     for start in range(0, genes, WIDTH):
         gather(values, sets.rows, start, x)
+        centre(x, sets.weight)
         _derivatives(x, ones, sets, inverse, derivatives)
         for lane in range(WIDTH):
             coef[0, lane] = 0.0
@@ -44,9 +44,10 @@ def screen(values: np.ndarray, sets: RiskSets) -> np.ndarray:
         for lane in range(min(WIDTH, genes - start)):
             gene = start + lane
             if _varies(derivatives, lane) and _settled(derivatives, lane):
-                result[0, gene] = coef[0, lane] + _step(derivatives, lane)
-                result[1, gene] = 1 / np.sqrt(derivatives[1, lane])
-                result[2, gene] = max(2 * (likelihoods[lane] - null), 0.0)
+                step = _step(derivatives, lane)
+                result[0, gene] = coef[0, lane] + step
+                result[1, gene] = 1 / np.sqrt(derivatives[1, lane] + step * derivatives[2, lane])
+                result[2, gene] = max(2 * (likelihoods[lane] - null) + step * derivatives[0, lane], 0.0)
             elif derivatives[3, lane] != 0:
                 column = np.empty((1, size))
                 for i in range(size):
@@ -65,7 +66,9 @@ def _varies(derivatives: np.ndarray, lane: int) -> bool:
 
 @kernel
 def _settled(derivatives: np.ndarray, lane: int) -> bool:
-    return derivatives[0, lane] ** 2 <= 1e-16 * derivatives[1, lane]
+    """Tell whether the last step is short enough to take by Taylor series. Under separation it never is."""
+    score, information, skew = derivatives[0, lane], derivatives[1, lane], derivatives[2, lane]
+    return score**2 <= 1e-8 * information and abs(score * skew) <= 1e-4 * information**2
 
 
 @kernel
@@ -113,12 +116,15 @@ def _derivatives(
 
 
 @kernel
-def score_statistics(values: np.ndarray, sets: RiskSets, hazard: Hazard, loadings: np.ndarray) -> np.ndarray:
+def score_statistics(
+    values: np.ndarray, sets: RiskSets, hazard: Hazard, residual: np.ndarray, loadings: np.ndarray
+) -> np.ndarray:
     """Return each column's score over its standard error, at the model behind `hazard`.
 
-    `loadings @ column` is the part of the column's information that the model's own terms explain, whitened.
+    `residual @ column` is the score. `loadings @ column` is the part of the column's information that the
+    model's own terms explain, whitened.
     """
-    genes, risk, expected, observed = values.shape[1], hazard.risk, hazard.expected, sets.observed
+    genes, risk, expected = values.shape[1], hazard.risk, hazard.expected
     z, x, explained, sums = np.zeros(genes), new_tile(len(risk)), new_tile(len(loadings)), new_tile(3)
     for begin in range(0, genes, WIDTH):
         gather(values, sets.rows, begin, x)
@@ -126,18 +132,18 @@ def score_statistics(values: np.ndarray, sets: RiskSets, hazard: Hazard, loading
         score = squares = known = total = broadcast(0.0)
         for term in range(len(loadings)):
             known += load(explained, term, 0) * load(explained, term, 0)
-        for i in range(len(x)):
-            v = load(x, i, 0)
-            score += (observed[i] - expected[i]) * v
-            squares += expected[i] * v * v
         for block in range(len(sets.blocks)):
             start, first, stop = sets.blocks[block, 0], sets.blocks[block, 1], sets.blocks[block, 2]
             total *= hazard.carry[block]
-            for i in range(start, first):
-                total += risk[i] * load(x, i, 0)
             tied = broadcast(0.0)
-            for i in range(first, stop):
-                tied += risk[i] * load(x, i, 0)
+            for i in range(start, stop):
+                v = load(x, i, 0)
+                score += residual[i] * v
+                squares += expected[i] * v * v
+                if i < first:
+                    total += risk[i] * v
+                else:
+                    tied += risk[i] * v
             for i in range(first, stop):
                 mean = (total + tied * ((stop - i) / (stop - first))) * hazard.inverse[i]
                 known += sets.shared[i] * mean * mean

@@ -16,23 +16,30 @@ def new_tile(rows: int) -> np.ndarray:
 
 @kernel
 def gather(values: np.ndarray, rows: np.ndarray, start: int, tile: np.ndarray) -> None:
-    """Fill `tile` with `rows` of the columns from `start`, centred. Past the last column, repeat it."""
-    if not len(rows):
-        return
+    """Fill `tile` with `rows` of the columns from `start`. Past the last column, repeat it.
+
+    The first row is subtracted from all, so that a constant column comes out as exactly 0.
+    """
     last = values.shape[1] - 1
-    if start + WIDTH <= last + 1:
+    if len(rows) and start + WIDTH <= last + 1:
+        origin = load(values, rows[0], start)
         for i in range(len(rows)):
-            store(tile, i, load(values, rows[i], start))
-    else:
-        for i in range(len(rows)):
-            for lane in range(WIDTH):
-                tile[i, lane] = values[rows[i], min(start + lane, last)]
-    # Summed from the first row, a constant column comes out as exactly 0.
-    origin, total = load(tile, 0, 0), broadcast(0.0)
+            store(tile, i, load(values, rows[i], start) - origin)
+        return
     for i in range(len(rows)):
-        total += load(tile, i, 0) - origin
-    mean = origin + total / len(rows)
-    for i in range(len(rows)):
+        for lane in range(WIDTH):
+            column = min(start + lane, last)
+            tile[i, lane] = np.float64(values[rows[i], column]) - values[rows[0], column]
+
+
+@kernel
+def centre(tile: np.ndarray, weights: np.ndarray) -> None:
+    """Subtract each lane's weighted mean."""
+    total, weight = broadcast(0.0), 0.0
+    for i in range(len(tile)):
+        total, weight = total + weights[i] * load(tile, i, 0), weight + weights[i]
+    mean = total / weight
+    for i in range(len(tile)):
         store(tile, i, load(tile, i, 0) - mean)
 
 

@@ -57,7 +57,10 @@ def score_test(
     terms = columns_of(clinical, sets)
     fit = newton(terms, sets, np.zeros(len(terms)), np.zeros(len(sets.rows)))
     hazard = hazard_at(predictor(terms, fit.coef), sets)
-    return score_statistics(values, sets, hazard, curvature(fit.whitener @ terms, sets, hazard))
+    basis, residual = fit.whitener @ terms, sets.observed - hazard.expected
+    loadings = curvature(basis, sets, hazard)
+    residual -= basis @ residual @ loadings  # Under separation the terms' own scores are not quite 0.
+    return score_statistics(values, sets, hazard, residual, loadings)
 
 
 def check_alpha(alpha: float) -> None:
