@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -24,3 +27,18 @@ def test_the_threshold_is_the_mean_depth_of_a_gene_picked_by_chance():
     q = 3 / 4
     first_tree, last_tree = 1 * q * (1 - q**2) + 2 * q**3, 1 * q
     assert minimal_depth(NODES, 4).threshold == pytest.approx((first_tree + last_tree) / 2)
+
+
+def test_on_randomforestsrcs_trees_depths_and_threshold_are_its_own():
+    reference = json.loads((Path(__file__).parents[1] / "references" / "forest_depth.json").read_text())
+    feature, depth, waiting = np.array(reference["feature"]), [], []
+    for gene in feature:
+        depth.append(waiting.pop() if waiting else 0)
+        waiting += [depth[-1] + 1] * 2 * int(gene >= 0)
+    depth = np.array(depth)
+    by_level = np.lexsort((depth, np.cumsum(depth == 0)))
+    result = minimal_depth(
+        Nodes(np.flatnonzero(depth == 0), feature[by_level], None, None, depth[by_level]), 12
+    )
+    np.testing.assert_allclose(result.depth, reference["depth"])
+    assert result.threshold == pytest.approx(reference["threshold"])

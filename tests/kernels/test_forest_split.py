@@ -26,7 +26,7 @@ def root_of(sample):
 def swept(sample, cuts):
     tally = np.zeros((4, 32), np.float32)
     tally[CUT, : len(cuts)] = cuts
-    sweep(sample.columns[0], *root_of(sample), tally, len(cuts))
+    sweep(sample.columns, 0, 0, *root_of(sample), tally, len(cuts))
     return tally[:, : len(cuts)]
 
 
@@ -80,3 +80,9 @@ def test_a_single_cut_is_drawn_evenly_from_all_values_but_the_largest():
     )
     drawn = np.bincount([int(split(sample, 1, 1, seed)[1]) for seed in range(1000)])
     np.testing.assert_allclose(drawn, [250] * 4, atol=45)
+
+
+def test_more_cuts_than_lanes_still_reach_every_distinct_value():
+    sample = tied_sample(5, 400)
+    best = max(range(19), key=lambda cut: log_rank(sample, sample.columns[0] <= cut))
+    assert {split(sample, 1, 19, seed) for seed in range(100)} == {(0, best)}

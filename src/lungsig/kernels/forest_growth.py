@@ -141,7 +141,7 @@ def _grow(
             gene, cut, deaths = -1, 0.0, 0
             for row in rows:
                 deaths += event[row]
-            if deaths and len(rows) >= 2 * node_size:
+            if deaths and len(rows) >= 2 * node_size and len(genes):
                 segments = describe_node(rows, time, event, strata, terms, ends)
                 gene, cut = best_split(
                     columns, rows, terms, ends[:segments], mtry, cuts, genes, spare, tally, rng

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 # Its declared type doesn't know that callers leave out the first argument.
@@ -17,6 +18,7 @@ intrinsic: Any = extending.intrinsic
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _Lanes(types.Type):
@@ -58,7 +60,7 @@ def spread(typing: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return builder.shuffle_vector(first, first, _INDICES(None))
 
     return _LANES(types.float32), generate
 
@@ -71,6 +73,41 @@ def at_most(typing: Any, left: Any, right: Any) -> Any:
         return builder.uitofp(builder.fcmp_ordered("<=", *arguments), _VECTOR)
 
     return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
+def holds(typing: Any, lanes: Any, value: Any) -> Any:
+    """Tell whether any lane equals `value`, which has been spread."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        equal = builder.bitcast(builder.fcmp_ordered("==", *arguments), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", equal, equal.type(0))
+
+    return types.boolean(_LANES, _LANES), generate
+
+
+@intrinsic
+def push(typing: Any, lanes: Any, value: Any) -> Any:
+    """Drop the first lane and append `value`, which has been spread."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.shuffle_vector(*arguments, _INDICES(list(range(1, WIDTH + 1))))
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, start: Any) -> Any:
+    """Ask for `array[start]` to be brought into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        read, keep, data = map(ir.IntType(32), (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, read.type, keep.type, data.type])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, read, keep, data])
+
+    return types.void(array, types.intp), generate
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -28,9 +28,25 @@ def descend(nodes: Nodes, node: int, values: np.ndarray, patient: int) -> int:
 def reach(nodes: Nodes, values: np.ndarray) -> np.ndarray:
     """Return each patient's leaf in each tree, of shape (trees, patients)."""
     reached = np.empty((len(nodes.roots), len(values)), np.int32)
-    for tree, root in enumerate(nodes.roots):
+    descending = np.empty(len(values), np.uint64)
+    for tree in range(len(reached)):
+        at = reached[tree]
         for patient in range(len(values)):
-            reached[tree, patient] = descend(nodes, root, values, patient)
+            at[patient], descending[patient] = nodes.roots[tree], patient
+        # A level at a time: no step waits for the one before it, and no branch can be mispredicted.
+        still = len(values) if nodes.feature[nodes.roots[tree]] >= 0 else 0
+        while still:
+            count, still = still, 0
+            for place in range(count):
+                row = descending[place]
+                node = np.uint64(at[row])
+                at[row] = nodes.child[node] + (
+                    values[row, np.uint64(nodes.feature[node])] > nodes.threshold[node]
+                )
+                descending[still] = row
+                still += nodes.feature[np.uint64(at[row])] >= 0
+        for patient in range(len(values)):
+            at[patient] = nodes.child[at[patient]]
     return reached
 
 

@@ -6,13 +6,15 @@ comes before it, so one sweep gives the statistic of sixteen cuts at once.
 
 import numpy as np
 
-from lungsig.kernels.forest_lanes import WIDTH, at_most, load, spread, store
+from lungsig.kernels.forest_lanes import WIDTH, at_most, holds, load, prefetch, push, spread, store
 from lungsig.kernels.jit import kernel
 
 # What the sweep needs to know of each patient, whichever gene is tried.
 SCORE, AT_RISK, WEIGHT = range(3)
 # What it keeps for each cut.
 CUT, EXCESS, VARIANCE, LEFT = range(4)
+# Genes are drawn this far ahead of their turn, so that memory can deliver them in the meantime.
+AHEAD = 2
 
 
 @kernel
@@ -54,26 +56,54 @@ def describe_node(
 
 @kernel
 def sweep(
-    column: np.ndarray, rows: np.ndarray, terms: np.ndarray, ends: np.ndarray, tally: np.ndarray, cuts: int
+    columns: np.ndarray,
+    gene: int,
+    upcoming: int,
+    rows: np.ndarray,
+    terms: np.ndarray,
+    ends: np.ndarray,
+    tally: np.ndarray,
+    cuts: int,
 ) -> None:
     """Complete `tally`, of shape (4, a multiple of WIDTH), for its first `cuts` cuts."""
-    room = tally.shape[1]
+    room, upcoming_start = tally.shape[1], np.uint64(upcoming * columns.shape[1])
     for lane in range(0, cuts, WIDTH):
         cut = load(tally, CUT * room + lane)
         excess = variance = all_left = spread(0)
         start = np.uint64(0)
-        for end in ends:
+        for segment in range(len(ends)):
             left = spread(0)
-            for place in range(start, end):
-                goes_left = at_most(spread(column[rows[place]]), cut)
+            for place in range(start, ends[segment]):
+                prefetch(columns, upcoming_start + rows[place])
+                goes_left = at_most(spread(columns[gene, rows[place]]), cut)
                 left = left + goes_left
                 excess = excess + goes_left * spread(terms[place, SCORE])
                 right = spread(terms[place, AT_RISK]) - left
                 variance = variance + left * right * spread(terms[place, WEIGHT])
-            all_left, start = all_left + left, end
+            all_left, start = all_left + left, ends[segment]
         store(tally, EXCESS * room + lane, excess)
         store(tally, VARIANCE * room + lane, variance)
         store(tally, LEFT * room + lane, all_left)
+
+
+@kernel
+def _draw_cuts(
+    columns: np.ndarray, gene: int, shuffled: np.ndarray, place: int, wanted: int, tally: np.ndarray
+) -> int:
+    """Put distinct values in `tally`, going round `shuffled` from `place`. Return how many there were."""
+    found, latest = 0, spread(np.nan)
+    for _ in range(len(shuffled)):
+        value = columns[gene, shuffled[np.uint64(place)]]
+        repeated = holds(latest, spread(value))
+        for lane in range(found - WIDTH):
+            repeated |= tally[CUT, lane] == value
+        if not repeated:
+            tally[CUT, found], latest = value, push(latest, spread(value))
+            found += 1
+            if found == wanted:
+                break
+        place = place + 1 if place + 1 < len(shuffled) else 0
+    return found
 
 
 @kernel
@@ -95,38 +125,29 @@ def best_split(
     `shuffled` and `tally` are room to work in.
     """
     size = len(rows)
+    shuffled = shuffled[:size]
     for place in range(size):
         other = int(rng.random() * (place + 1))
         shuffled[place] = shuffled[other]
         shuffled[other] = rows[place]
     best, best_gene, best_cut, tried = 0.0, -1, 0.0, 0
-    for drawn in range(len(genes)):
-        other = drawn + int(rng.random() * (len(genes) - drawn))
-        genes[drawn], genes[other] = genes[other], genes[drawn]
-        column = columns[genes[drawn]]
-
+    for turn in range(-AHEAD, len(genes)):
+        upcoming = min(turn + AHEAD, len(genes) - 1)
+        other = upcoming + int(rng.random() * (len(genes) - upcoming))
+        genes[upcoming], genes[other] = genes[other], genes[upcoming]
+        if turn < 0:
+            continue
         # One value more than asked for stands in for the node's largest, which divides nothing.
-        found, place = 0, int(rng.random() * size)
-        for _ in range(size):
-            value, repeated = column[shuffled[place]], False
-            for lane in range(found):
-                repeated |= tally[CUT, lane] == value
-            if not repeated:
-                tally[CUT, found] = value
-                found += 1
-                if found > cuts:
-                    break
-            place = place + 1 if place + 1 < size else 0
+        found = _draw_cuts(columns, genes[turn], shuffled, int(rng.random() * size), cuts + 1, tally)
         if found < 2:
             continue
-
-        sweep(column, rows, terms, ends, tally, found)
+        sweep(columns, genes[turn], genes[upcoming], rows, terms, ends, tally, found)
         usable = 0
         for lane in range(found):
             usable += tally[LEFT, lane] < size
             squared, variance = tally[EXCESS, lane] ** 2, tally[VARIANCE, lane]
             if squared > best * variance and variance > 0 and usable <= cuts:
-                best, best_gene, best_cut = squared / variance, genes[drawn], tally[CUT, lane]
+                best, best_gene, best_cut = squared / variance, genes[turn], tally[CUT, lane]
         tried += 1
         if tried == mtry:
             break
