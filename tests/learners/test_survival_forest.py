@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -169,3 +170,12 @@ def test_values_too_large_for_single_precision_are_refused():
     X, y = simulate(50)
     with pytest.raises(InputError, match="too large"):
         forest().fit(X * 1e100, y)
+
+
+def test_a_fitted_forest_keeps_no_patients_measurements():
+    X, y = simulate(100)
+    stored = pickle.dumps(forest(importance=True).fit(X, y))
+    single = X.astype(np.float32)
+    assert not any(
+        value.tobytes() in stored for table in (X, single, single.astype(float)) for value in table.flat
+    )

@@ -65,7 +65,11 @@ def sweep(
     tally: np.ndarray,
     cuts: int,
 ) -> None:
-    """Complete `tally`, of shape (4, a multiple of WIDTH), for its first `cuts` cuts."""
+    """Complete `tally`, of shape (4, a multiple of WIDTH), for its first `cuts` cuts.
+
+    Meanwhile the same patients' values of the `upcoming` gene are fetched. Genes are passed by number because
+    a view of one would cost an atomic reference count, which threads contend for.
+    """
     room, upcoming_start = tally.shape[1], np.uint64(upcoming * columns.shape[1])
     for lane in range(0, cuts, WIDTH):
         cut = load(tally, CUT * room + lane)

@@ -15,7 +15,8 @@ class MinimalDepthSeeds(GeneSelector):
     """Keep the genes that a survival forest splits on at least as near the root as chance would.
 
     The forest is `SurvivalForest`'s, with its defaults, on the genes alone. With far more genes than a tree
-    has nodes, a single split near a root is enough: this is a coarse screen, not a test.
+    has nodes, a split or two is enough, and about a third of the genes pass even if none matters: this is a
+    coarse screen, not a test.
 
     Attributes
     ----------
