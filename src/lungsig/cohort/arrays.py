@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from lungsig.errors import InputError, some
-
-CLINICAL_PREFIX = "clinical:"
+from lungsig.scoring.fields import CLINICAL_PREFIX
 
 
 class Features(NamedTuple):

@@ -1,0 +1,59 @@
+"""The patients of a study, from one cohort or several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from lungsig.scoring.scales import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """The raw values that a pipeline starts from.
+
+    Attributes
+    ----------
+    clinical : DataFrame indexed by `cohort` and `patient`
+    expression : float32 array of shape (patients, genes)
+        As measured, each row on its cohort's scale. It has no columns in a clinical study.
+    """
+
+    clinical: pd.DataFrame
+    expression: np.ndarray
+    genes: pd.Index
+    scales: dict[str, Scale]
+    simulated: bool = False
+    randomised: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.clinical)
+
+    @property
+    def cohorts(self) -> np.ndarray:
+        """Each patient's cohort."""
+        return self.clinical.index.get_level_values("cohort").to_numpy()
+
+    @property
+    def cohort_names(self) -> tuple[str, ...]:
+        return tuple(pd.unique(self.cohorts))
+
+    @property
+    def name(self) -> str:
+        return "+".join(self.cohort_names)
+
+    def take(self, rows: np.ndarray) -> "Patients":
+        return replace(self, clinical=self.clinical.iloc[rows], expression=self.expression[rows])
+
+    def values_of(self, genes: Sequence[str]) -> np.ndarray:
+        """Return shape (patients, len(genes)), with NaN for a gene that wasn't measured."""
+        positions = self.genes.get_indexer(genes)
+        values = np.full((len(self), len(genes)), np.nan, np.float32)
+        values[:, positions >= 0] = self.expression[:, positions[positions >= 0]]
+        return values
+
+    def groups(self, columns: Sequence[str] = ()) -> np.ndarray:
+        """Number the combinations of cohort and `columns` from 0. A missing value is a group of its own."""
+        keys = [self.cohorts, *(self.clinical[column].to_numpy() for column in columns)]
+        return self.clinical.groupby(keys, dropna=False).ngroup().to_numpy()

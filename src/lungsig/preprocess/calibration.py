@@ -1,0 +1,86 @@
+"""Learn how a platform measures genes, from expression alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lungsig.cohort.patients import Patients
+from lungsig.errors import InputError, some
+from lungsig.scoring.model import Model
+from lungsig.scoring.platform import Platform, loading, log2_values, normalise
+from lungsig.scoring.scales import LOG_SCALES, Scale
+
+MOST_ABSENT_SHARE = 0.2
+FEWEST_PATIENTS = 10
+
+
+class NotScorableError(InputError):
+    """A cohort can't stand in for the platform that a model was trained on."""
+
+
+def steadiness(values: np.ndarray, scale: Scale) -> np.ndarray:
+    """Rate each gene as a reference: minus its spread under whole-transcriptome scaling, or -inf if unfit.
+
+    A reference gene must be well expressed, so that it is still counted at a lower depth.
+    """
+    logs = log2_values(values, scale)
+    level = logs.mean(axis=0)
+    usable = np.isfinite(level) & (np.ptp(logs, axis=0) > 0)
+    if scale not in LOG_SCALES:
+        usable &= values.min(axis=0) > 0
+    rating = np.full(len(level), -np.inf)
+    if usable.any():
+        usable &= level >= np.median(level[usable])
+        excess = logs[:, usable] - level[usable]
+        # A thousand genes give the median as well as all of them do.
+        excess -= np.median(excess[:, :: 1 + excess.shape[1] // 1000], axis=1, keepdims=True)
+        rating[usable] = -excess.std(axis=0)
+    return rating
+
+
+def fit_platform(name: str, scale: Scale, values: np.ndarray, references: np.ndarray) -> Platform:
+    """Fit on values of shape (patients, genes), in which `references` are the reference genes' positions."""
+    varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    references = references[varies[references]]
+    levels = np.nanmean(log2_values(values[:, references].astype(np.float64), scale), axis=0)
+    logs = normalise(values, loading(values[:, references], levels, scale), scale)
+    centre, spread = logs.mean(axis=0), logs.std(axis=0)
+    if (gappy := np.isnan(centre) & varies).any():
+        centre[gappy], spread[gappy] = np.nanmean(logs[:, gappy], axis=0), np.nanstd(logs[:, gappy], axis=0)
+    # A lone reference gene is constant once normalised, but for rounding.
+    varies &= spread > 1e-4
+    return Platform(
+        name, scale, np.where(varies, centre, 0), np.where(varies, spread, np.inf), references, levels
+    )
+
+
+def calibrate(model: Model, reference: Patients) -> Model:
+    """Return `model` with a platform for the one cohort in `reference`, whose outcomes are never read."""
+    name = reference.name
+    if not model.genes or name in model.trained_on:
+        return model
+    if reference.simulated != model.simulated:
+        raise NotScorableError(f"Of {name} and the model, one is simulated and one is real. They never mix.")
+    if name not in reference.scales:
+        raise NotScorableError(f"{name} has no expression, and the model needs {some(model.genes, 50)}.")
+    if len(reference) < FEWEST_PATIENTS:
+        raise NotScorableError(
+            f"{name} has {len(reference)} patients, and calibration needs {FEWEST_PATIENTS}."
+        )
+    own = model.platforms[0]
+    platform = fit_platform(name, reference.scales[name], reference.values_of(model.genes), own.references)
+    absent = absent_genes(model, platform)
+    lost = [gene for gene in model.signature if gene in absent]
+    unscaled = platform.scale not in LOG_SCALES and len(platform.references) < len(own.references) / 2
+    if len(lost) > MOST_ABSENT_SHARE * len(model.signature) or unscaled:
+        raise NotScorableError(
+            f"{name} lacks {len(absent)} of the model's {len(model.genes)} genes: {', '.join(absent)}. "
+            f"Train on the genes that it measures, with --genes-from {name}."
+        )
+    return replace(model, platforms=(*(other for other in model.platforms if other.name != name), platform))
+
+
+def absent_genes(model: Model, platform: Platform) -> Sequence[str]:
+    """Name the genes that the model was trained with and `platform` doesn't measure."""
+    return [model.genes[gene] for gene in np.flatnonzero(model.platforms[0].measured & ~platform.measured)]

@@ -1,0 +1,126 @@
+"""The first step of every pipeline: from raw patients to a table of clinical terms and standard scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from lungsig.cohort.patients import Patients
+from lungsig.preprocess.calibration import fit_platform, steadiness
+from lungsig.scoring.answers import Answer
+from lungsig.scoring.fields import ORDERED_FIELDS, Field
+from lungsig.scoring.forms import Form
+from lungsig.scoring.model import Model
+from lungsig.scoring.spellings import LEVELS
+
+REFERENCE_GENES = 8
+# A rarer category gets no term of its own, since its weight would be noise or infinite.
+FEWEST_IN_CATEGORY = 5
+
+
+class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Code the covariates, and normalise each patient's genes against a few steady reference genes.
+
+    Each cohort is then centred and scaled by itself, which corrects pooled cohorts for their batches.
+
+    Parameters
+    ----------
+    covariates : the clinical columns to code, as columns named `clinical:<term>`.
+    genes : whether to add a column for each gene.
+    references : how many reference genes to choose. None takes the whole transcriptome, for papers' protocols.
+    unit : "sd" gives standard scores, and "log2" centred log2 expression.
+    """
+
+    def __init__(
+        self,
+        covariates: Sequence[str] = (),
+        genes: bool = True,
+        references: int | None = REFERENCE_GENES,
+        unit: Literal["sd", "log2"] = "sd",
+    ) -> None:
+        self.covariates = covariates
+        self.genes = genes
+        self.references = references
+        self.unit = unit
+
+    def fit(self, X: Patients, y: Any = None) -> Self:
+        self.fields_ = [fit_field(X.clinical[name]) for name in self.covariates]
+        self.trained_on_, self.simulated_ = X.cohort_names, X.simulated
+        self.genes_ = X.genes if self.genes else X.genes[:0]
+        self.platforms_, self.units_ = [], np.ones(len(self.genes_), np.float32)
+        if len(self.genes_):
+            values = {name: X.expression[_rows(X, name)] for name in X.cohort_names}
+            rating = np.mean([steadiness(values[name], X.scales[name]) for name in values], axis=0)
+            wanted = self.references and min(self.references, 1 + len(rating) // 10)
+            references = np.argsort(-rating, kind="stable")[: np.isfinite(rating).sum()][:wanted]
+            self.platforms_ = [
+                fit_platform(name, X.scales[name], values[name], references) for name in values
+            ]
+            if self.unit == "log2":
+                self.units_ = np.nan_to_num(self.platforms_[0].spread, posinf=1)
+        return self
+
+    def transform(self, X: Patients) -> pd.DataFrame:
+        terms = [term for field in self.fields_ for term in field.terms]
+        table = np.zeros((len(X), len(terms) + len(self.genes_)), np.float32)
+        if terms:
+            coded = [field.encode(X.clinical[field.name].to_numpy()) for field in self.fields_]
+            table[:, : len(terms)] = np.hstack(coded)
+        for platform in self.platforms_:
+            rows = _rows(X, platform.name)
+            table[rows, len(terms) :] = platform.standardise(X.expression[rows])
+        table[:, len(terms) :] *= self.units_
+        return pd.DataFrame(table, columns=pd.Index(terms, object).append(self.genes_), copy=False)
+
+    def freeze(self, features: pd.DataFrame, form: Form, answer: Answer, also: Sequence[Field] = ()) -> Model:
+        """Make the model of a `form` that was fitted on `features`. It asks only for what those need.
+
+        `also` adds the clinical fields that the answer reads.
+        """
+        used = self.genes_.get_indexer(features.columns)
+        used = used[used >= 0]
+        platforms = self.platforms_ if len(used) else []
+        kept = pd.Index(np.concatenate([used, *(platform.references for platform in platforms)])).unique()
+        fields = [field for field in self.fields_ if features.columns.isin(field.terms).any()]
+        return Model(
+            fields=tuple({field.name: field for field in [*also, *fields]}.values()),
+            genes=tuple(self.genes_[kept]),
+            units=self.units_[kept],
+            platforms=tuple(
+                replace(
+                    platform,
+                    centre=platform.centre[kept],
+                    spread=platform.spread[kept],
+                    references=kept.get_indexer(platform.references),
+                )
+                for platform in platforms
+            ),
+            features=tuple(features.columns),
+            typical=features.to_numpy(np.float64).mean(axis=0),
+            form=form,
+            answer=answer,
+            trained_on=self.trained_on_,
+            simulated=self.simulated_,
+        )
+
+
+def fit_field(values: pd.Series) -> Field:
+    name = str(values.name)
+    if values.dtype != object:
+        # Rounded outwards, so that a model holds no patient's own value.
+        step = 10 ** np.floor(np.log10(np.ptp(values) or 1))
+        return Field(name, low=np.floor(values.min() / step) * step, high=np.ceil(values.max() / step) * step)
+    counts = values.value_counts()
+    order = LEVELS[name] if name in ORDERED_FIELDS else sorted(counts.index, key=lambda x: (-counts[x], x))
+    seen = tuple(level for level in order if level in counts)
+    common = [level for level in seen if counts[level] >= FEWEST_IN_CATEGORY]
+    return Field(name, seen, coded=tuple(common[1:]))
+
+
+def _rows(patients: Patients, cohort: str) -> np.ndarray | slice:
+    """Select a cohort's rows, without a copy if it is the only one."""
+    rows = patients.cohorts == cohort
+    return slice(None) if rows.all() else rows

@@ -1,0 +1,83 @@
+"""What a model says about a patient, given its form's output."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .forms import Form, Linear
+from .frozen import Frozen
+
+Columns = Mapping[str, np.ndarray]
+
+
+def occlusion(
+    score: Callable[[np.ndarray], np.ndarray], features: np.ndarray, typical: np.ndarray
+) -> np.ndarray:
+    """Return how much higher `score` is than it would be with each feature in turn at its typical value."""
+    changed = np.eye(len(typical), dtype=bool)
+    effects = np.empty(features.shape)
+    for rows in np.array_split(np.arange(len(features)), 1 + features.size * len(typical) // 2**22):
+        copies = np.where(changed, typical, features[rows, None, :]).reshape(-1, len(typical))
+        effects[rows] = score(features[rows])[:, None] - score(copies).reshape(len(rows), len(typical))
+    return effects
+
+
+class Answer(Frozen, ABC):
+    # The columns that users get, and their types.
+    served: ClassVar[dict[str, type]]
+
+    @abstractmethod
+    def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
+        """Return the served columns, and any more that evaluation needs. NaN stands for "can't say"."""
+
+    def contributions(self, form: Form, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return each feature's part in each patient's result, of shape (patients, features)."""
+        if isinstance(form, Linear):
+            return (features - typical) * form.weights
+        return occlusion(form, features, typical)
+
+
+def survival_column(years: float) -> str:
+    return f"survival_{years:g}y"
+
+
+def stratum_labels(clinical: Columns, strata: tuple[str, ...], patients: int) -> np.ndarray:
+    labels = np.full(patients, "", object)
+    for field in strata:
+        labels += clinical[field].astype(str).astype(object) + "|"
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Prognosis(Answer):
+    """A risk score, its group and a survival curve, under proportional hazards.
+
+    `hazards` holds the cumulative hazard at `years` of a patient at the `cutoff`: of all patients under
+    the key "", and of each stratum under its label. It is NaN where follow-up doesn't support it.
+    """
+
+    served: ClassVar[dict[str, type]] = {"risk_score": float, "risk_group": str} | {
+        survival_column(years): float for years in (1, 3, 5)
+    }
+
+    cutoff: float
+    years: np.ndarray
+    hazards: dict[str, np.ndarray]
+    strata: tuple[str, ...] = ()
+
+    def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
+        risk = form(features)
+        hazard = np.repeat(self.hazards[""][:, None], len(risk), axis=1)
+        if self.strata:
+            labels = stratum_labels(clinical, self.strata, len(risk))
+            for label, curve in self.hazards.items():
+                hazard[:, labels == label] = curve[:, None]
+        survival = np.exp(-hazard * np.exp(np.minimum(risk - self.cutoff, 50)))
+        return {
+            "risk_score": risk,
+            "risk_group": np.array(["low", "high"], object)[(risk > self.cutoff).astype(int)],
+            **{survival_column(years): curve for years, curve in zip(self.years, survival, strict=True)},
+        }

@@ -1,0 +1,66 @@
+"""Clinical fields as a model's terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .frozen import Frozen
+from .spellings import LEVELS
+
+CLINICAL_PREFIX = "clinical:"
+ORDERED_FIELDS = ("stage", "grade")
+# Substages are too many for a term each, so they count as steps. A bare stage lies between its halves.
+SUBSTAGE_STEPS = dict(zip(LEVELS["substage"], (1.5, 1, 2, 3.5, 3, 4, 5.5, 5, 6, 6, 7), strict=True))
+
+
+@dataclass(frozen=True)
+class Field(Frozen):
+    """One clinical column, coded as it was in training.
+
+    A number is one term. An ordered category has a step for each of `coded`, and another category an
+    indicator. `seen` lists the categories of the training patients, and is empty for a number.
+    """
+
+    name: str
+    seen: tuple[str, ...] = ()
+    coded: tuple[str, ...] = ()
+    low: float = 0.0
+    high: float = 0.0
+
+    @property
+    def is_number(self) -> bool:
+        return not self.seen or self.name == "substage"
+
+    @property
+    def terms(self) -> list[str]:
+        if self.is_number:
+            return [CLINICAL_PREFIX + self.name]
+        relation = ">=" if self.name in ORDERED_FIELDS else "="
+        return [f"{CLINICAL_PREFIX}{self.name}{relation}{level}" for level in self.coded]
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(LEVELS.get(self.name, ()) + self.seen))
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Map cleaned values to shape (patients, terms)."""
+        if self.name == "substage":
+            return np.array([SUBSTAGE_STEPS.get(value, np.nan) for value in values], float)[:, None]
+        if not self.seen:
+            return values.astype(np.float64)[:, None]
+        encoded = np.zeros((len(values), len(self.coded)))
+        for column, level in enumerate(self.coded):
+            for member in self._members(level):
+                encoded[values == member, column] = 1
+        return encoded
+
+    def unusual(self, values: np.ndarray) -> np.ndarray:
+        """Mark the values that no training patient came up to."""
+        if self.seen:
+            return ~np.logical_or.reduce([values == level for level in self.seen])
+        return (values < self.low) | (values > self.high)
+
+    def _members(self, level: str) -> tuple[str, ...]:
+        if self.name in ORDERED_FIELDS:
+            return LEVELS[self.name][LEVELS[self.name].index(level) :]
+        return (level,)

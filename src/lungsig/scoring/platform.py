@@ -1,0 +1,86 @@
+"""Per-patient normalisation: from one patient's measured values to standard scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .frozen import Frozen
+from .scales import LOG_SCALES, Scale
+
+# No log2 expression value comes near this, and hardly a well-expressed gene's read count stays below it.
+LOG2_CEILING = 30.0
+
+
+def log2_values(values: np.ndarray, scale: Scale) -> np.ndarray:
+    """Take logs without an offset, so that a change of depth is exactly a shift."""
+    return values if scale in LOG_SCALES else np.log2(np.maximum(values, 2.0**-10))
+
+
+def loading(reference_values: np.ndarray, reference_levels: np.ndarray, scale: Scale) -> np.ndarray:
+    """Return how far each patient's reference genes lie above their usual levels, in log2 units."""
+    excess = np.ascontiguousarray(log2_values(reference_values, scale) - reference_levels)
+    return np.nansum(excess, axis=1) / np.maximum((~np.isnan(excess)).sum(axis=1), 1)
+
+
+def normalise(values: np.ndarray, loadings: np.ndarray, scale: Scale) -> np.ndarray:
+    """Return log2 expression at the usual loading, in the precision of `values`."""
+    shift = loadings.astype(values.dtype)[:, None]
+    if scale in LOG_SCALES:
+        return values - shift
+    scaled = np.maximum(values, 0)
+    scaled *= np.exp2(-shift)
+    scaled += 1
+    return np.log2(scaled, out=scaled)
+
+
+@dataclass(frozen=True, eq=False)
+class Platform(Frozen):
+    """How one assay in one laboratory measures a model's genes, learnt from a cohort without its outcomes.
+
+    Attributes
+    ----------
+    centre, spread : arrays of shape (genes,)
+        Of normalised log2 expression. A gene that this platform doesn't measure has infinite spread.
+    references, reference_levels : arrays of shape (reference genes,)
+        The positions of the genes that tell a patient's loading, and their usual log2 values.
+    """
+
+    name: str
+    scale: Scale
+    centre: np.ndarray
+    spread: np.ndarray
+    references: np.ndarray
+    reference_levels: np.ndarray
+
+    @property
+    def measured(self) -> np.ndarray:
+        needed = np.isfinite(self.spread)
+        needed[self.references] = True
+        return needed
+
+    def loading(self, values: np.ndarray) -> np.ndarray:
+        return loading(values[:, self.references], self.reference_levels, self.scale)
+
+    def standardise(self, values: np.ndarray) -> np.ndarray:
+        """Map values of shape (patients, genes) to standard scores; a gap becomes 0, the platform's mean."""
+        scores = normalise(values, self.loading(values), self.scale)
+        scores -= self.centre
+        scores /= self.spread
+        scores[np.isnan(scores)] = 0
+        return scores
+
+    def distance(self, scores: np.ndarray) -> np.ndarray:
+        """Return how far a patient's genes lie from the platform's usual values: about 0.8 for its own."""
+        if not self.measured.any():
+            return np.zeros(len(scores))
+        # Capped, so that one or two extreme genes don't pass for another assay.
+        return np.minimum(np.abs(np.ascontiguousarray(scores[:, self.measured])), 5).mean(axis=1)
+
+    def on_another_scale(self, values: np.ndarray) -> np.ndarray:
+        """Mark the patients whose values are plainly logs where linear ones are due, or the reverse."""
+        highest = np.fmax.reduce(values[:, self.measured], axis=1, initial=-np.inf)
+        if self.scale in LOG_SCALES:
+            return (highest > LOG2_CEILING) | (np.abs(self.loading(values)) > 3)
+        lowest = np.fmin.reduce(values[:, self.measured], axis=1, initial=np.inf)
+        # Shallow sequencing lowers every count, but only logs bring them all down this far.
+        return (lowest < 0) | ((highest < LOG2_CEILING) & (self.loading(values) < -3))

@@ -1,0 +1,61 @@
+"""Answer for raw patients, as `lungsig predict` and the endpoint both do."""
+
+import numpy as np
+import pandas as pd
+
+from .checks import check
+from .model import Model
+
+DRIVERS = 3
+CONTEXT: dict[str, type] = {
+    "drivers": str,
+    "unusual": bool,
+    "platform": str,
+    "model_version": str,
+    "simulated": bool,
+}
+
+
+def predict(model: Model, table: pd.DataFrame, version: str) -> dict[str, np.ndarray]:
+    """Return the answer's columns, then `CONTEXT`'s, then `problem`, each with an entry per row of `table`.
+
+    A row with a problem is blank (NaN or None) in every other column.
+    """
+    checked = check(model, table)
+    good = checked.problems == ""
+    clinical = {name: values[good] for name, values in checked.clinical.items()}
+    features = model.feature_values(clinical, checked.scores[good])
+    answers = model.answer.columns(model.form, features, clinical) | {
+        "drivers": _drivers(model, features),
+        "unusual": checked.unusual[good],
+        "platform": checked.platforms[good],
+        "model_version": version,
+        "simulated": model.simulated,
+    }
+    columns = {}
+    for name, kind in (model.answer.served | CONTEXT).items():
+        columns[name] = np.full(len(table), np.nan if kind is float else None)
+        columns[name][good] = answers[name]
+    columns["problem"] = np.full(len(table), None)
+    columns["problem"][~good] = [problem.strip() for problem in checked.problems[~good]]
+    return columns
+
+
+def _drivers(model: Model, features: np.ndarray) -> np.ndarray:
+    """Name the inputs that moved each patient's result furthest from a typical patient's."""
+    drivers = np.full(len(features), "", object)
+    if not features.size:
+        return drivers
+    field_of = {term: field.name for field in model.fields for term in field.terms}
+    inputs = [field_of.get(name, name) for name in model.features]
+    # A field's terms are neighbours, so one pass adds them up.
+    starts = [i for i, name in enumerate(inputs) if i == 0 or name != inputs[i - 1]]
+    effects = np.add.reduceat(model.answer.contributions(model.form, features, model.typical), starts, axis=1)
+    sizes, rows = np.abs(effects), np.arange(len(effects))
+    for place in range(min(DRIVERS, len(starts))):
+        lead = ", " if place else ""
+        phrases = [(f"{lead}{inputs[i]} lowers", "", f"{lead}{inputs[i]} raises") for i in starts]
+        top = sizes.argmax(axis=1)
+        drivers += np.array(phrases, object)[top, 1 + np.sign(effects[rows, top]).astype(int)]
+        sizes[rows, top] = -1
+    return drivers
