@@ -1,0 +1,40 @@
+"""Who is held out when: the folds and the bootstrap resamples that all variants share."""
+
+import numpy as np
+
+
+def assign_folds(balance: np.ndarray, folds: int, repeats: int, seed: int) -> np.ndarray:
+    """Return each patient's test fold, of shape (repeats, patients), with each value of `balance` dealt evenly.
+
+    A repeat doesn't depend on how many follow it, so a quick run has the first repeat of a full one.
+    """
+    rng = np.random.default_rng(seed)
+    assigned = np.empty((repeats, len(balance)), int)
+    for repeat in assigned:
+        repeat[np.lexsort((rng.random(len(balance)), balance))] = np.arange(len(balance)) % folds
+    return assigned
+
+
+def assign_site_folds(sites: np.ndarray, folds: int, repeats: int, seed: int) -> np.ndarray:
+    """Like `assign_folds`, but keep each site (numbered from 0) whole, in folds of similar size."""
+    rng = np.random.default_rng(seed)
+    sizes = np.bincount(sites)
+    assigned = np.empty((repeats, len(sizes)), int)
+    for repeat in assigned:
+        filled = np.zeros(folds)
+        # Large sites first, give or take, so that repeats differ.
+        for site in np.argsort(-sizes * rng.uniform(0.5, 1.5, len(sizes))):
+            repeat[site] = filled.argmin()
+            filled[repeat[site]] += sizes[site]
+    return assigned[:, sites]
+
+
+def bootstrap_counts(patients: int, resamples: int, seed: int) -> np.ndarray:
+    """Return how often each patient is drawn, of shape (resamples, patients)."""
+    draws = np.random.default_rng(seed).integers(patients, size=(resamples, patients))
+    return np.array([np.bincount(draw, minlength=patients) for draw in draws], np.float64)
+
+
+def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Number the combinations of two groupings from 0."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]

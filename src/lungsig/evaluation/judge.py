@@ -1,0 +1,62 @@
+"""What a kind of outcome must say about predictions. `protocols.py` turns that into intervals."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.patients import Patients
+from lungsig.evaluation.estimates import Effect
+
+
+class Judge(ABC):
+    """Scores held-out predictions for one set of patients, with a row per patient.
+
+    `weights` have shape (rows, patients), and a method that takes them returns a figure per row: a row
+    marks a test fold or counts a bootstrap resample. Only patients in one of `groups` are compared.
+
+    Attributes
+    ----------
+    metric : the figure that ranks variants, higher being better. `label` is its name in a sentence.
+    gain : the name of its paired difference from the baseline.
+    gain_unit : what the gate's thresholds for gains are multiplied by, if `metric` is no concordance or AUC.
+    score : the column of the predictions that `quality` reads.
+    added : the name of the effect that `added_value` gives.
+    """
+
+    metric: ClassVar[str]
+    label: ClassVar[str]
+    gain: ClassVar[str]
+    gain_unit: ClassVar[float] = 1.0
+    score: ClassVar[str]
+    added: ClassVar[str]
+
+    def __init__(self, patients: Patients, groups: np.ndarray) -> None:
+        self.patients, self.groups = patients, groups
+        several_sites = "site" in patients.clinical and patients.clinical["site"].nunique() > 1
+        self.sites = patients.groups(["site"]) if several_sites else None
+
+    @abstractmethod
+    def quality(self, score: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Return `metric`. `score` has shape (patients,), or (rows, patients) with one row of weights."""
+
+    @abstractmethod
+    def added_value(self, predictions: pd.DataFrame, groups: np.ndarray) -> Effect:
+        """Return the effect of the score once the covariates are allowed for, positive if it helps."""
+
+    def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """Return further metrics, NaN where one can't be estimated."""
+        return {}
+
+    def effects(self, predictions: pd.DataFrame, groups: np.ndarray) -> dict[str, Effect]:
+        """Return further regression effects, such as `calibration_slope`."""
+        return {}
+
+    def p_values(self, predictions: pd.DataFrame, groups: np.ndarray, inflation: float) -> dict[str, float]:
+        """Return tests' p-values. A test of the score against the outcome multiplies its variance by `inflation`."""
+        return {}
+
+    def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Return what plots are drawn from, without patient ids."""
+        return {}

@@ -1,0 +1,169 @@
+"""The judge of survival predictions."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lungsig.cohort.arrays import Survival, read_survival
+from lungsig.cohort.patients import Patients
+from lungsig.evaluation.censoring import curve_at, horizon_weights, kaplan_meier, supported
+from lungsig.evaluation.estimates import Effect, ratio
+from lungsig.evaluation.judge import Judge
+from lungsig.kernels.concordance import concordance
+from lungsig.learners.cox import fit_cox
+from lungsig.learners.cox_diagnostics import proportional_hazards_test
+from lungsig.scoring.answers import survival_column
+
+LANDMARK_YEARS = (1.0, 3.0, 5.0)
+CALIBRATION_GROUPS = 5
+
+
+def curve_years(horizon: float) -> np.ndarray:
+    """Return the times at which a survival curve is predicted: twenty up to `horizon`, and the landmarks."""
+    return np.union1d(np.linspace(0, horizon, 21)[1:].round(4), LANDMARK_YEARS)
+
+
+def c_index(
+    time: np.ndarray,
+    event: np.ndarray,
+    risk: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray,
+    case_weights: np.ndarray | None = None,
+) -> np.ndarray:
+    concordant, comparable = concordance(time, event, risk, weights, groups, case_weights)
+    return ratio(concordant.sum(axis=1), comparable.sum(axis=1))
+
+
+def auc(label: np.ndarray, risk: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the area under the ROC curve, which is the concordance of an outcome with two times."""
+    return c_index(~label, label, risk, weights, groups)
+
+
+def cox_effect(values: np.ndarray, survival: Survival, as_ratio: bool = True) -> Effect:
+    """Return the effect of the last column of `values`, adjusted for the others."""
+    fit = fit_cox(values.astype(np.float64), survival)
+    return Effect(fit.coef[-1], np.sqrt(fit.covariance[-1, -1]), as_ratio)
+
+
+def log_rank(marked: np.ndarray, survival: Survival) -> float:
+    """Return the stratified log-rank chi-square of the `marked` patients against the others."""
+    difference = variance = 0.0
+    for stratum in np.unique(survival.strata):
+        rows = survival.strata == stratum
+        positions = np.unique(survival.time[rows], return_inverse=True)[1]
+        at_risk = np.bincount(positions)[::-1].cumsum()[::-1]
+        share = np.bincount(positions, marked[rows])[::-1].cumsum()[::-1] / at_risk
+        events = np.bincount(positions, survival.event[rows])
+        difference += (survival.event & marked)[rows].sum() - events @ share
+        variance += events * (at_risk - events) / np.maximum(at_risk - 1, 1) @ (share * (1 - share))
+    return difference**2 / variance if variance > 0 else np.nan
+
+
+def curves_by_group(time: np.ndarray, event: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
+    """Return a Kaplan-Meier table with a `group` column."""
+    curves = {name: kaplan_meier(time[groups == name], event[groups == name]) for name in np.unique(groups)}
+    return pd.concat(curves, names=["group"]).reset_index("group")
+
+
+class SurvivalJudge(Judge):
+    metric = "c_index"
+    label = "the C-index"
+    gain = "c_index_gain"
+    score = "risk_score"
+    added = "adjusted_hazard_ratio"
+
+    def __init__(self, patients: Patients, y: np.ndarray, covariates: np.ndarray, horizon: float) -> None:
+        self.time, self.event, strata = read_survival(y, len(patients))
+        super().__init__(patients, strata)
+        self.covariates, self.years = covariates, curve_years(horizon)
+        self.horizon = round(horizon, 4)
+
+    @cached_property
+    def censoring_weights(self) -> dict[float, np.ndarray]:
+        """For each time, the patients' weights: all 0 if follow-up doesn't reach it."""
+        cohorts = self.patients.groups()
+        return {
+            years: horizon_weights(self.time, self.event, years, cohorts) * supported(self.time, years)
+            for years in self.years
+        }
+
+    def quality(self, score: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return c_index(self.time, self.event, score, weights, groups)
+
+    def added_value(self, predictions: pd.DataFrame, groups: np.ndarray) -> Effect:
+        risk = predictions["risk_score"].to_numpy()
+        return cox_effect(np.column_stack([self.covariates, risk / (risk.std() or 1)]), self._within(groups))
+
+    def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+        risk = predictions["risk_score"].to_numpy()
+        at_horizon, by_horizon = self.censoring_weights[self.horizon], self._happened_by(self.horizon)
+        figures = {"uno_c_index": c_index(self.time, by_horizon, risk, weights, self.groups, at_horizon**2)}
+        for years in LANDMARK_YEARS:
+            known = weights * self.censoring_weights[years]
+            figures[f"auc_{years:g}y"] = auc(self._happened_by(years), risk, known, self.groups)
+        grid = self.years[self.years <= self.horizon]
+        errors = [
+            self.censoring_weights[years] * (self._happened_by(years) - _risk_by(predictions, years)) ** 2
+            for years in grid
+        ]
+        brier = np.trapezoid([np.zeros(len(risk)), *errors], [0, *grid], axis=0) / self.horizon
+        reached = weights * at_horizon.any()
+        return figures | {
+            "integrated_brier": ratio(reached @ brier, reached.sum(axis=1)),
+            "calibration_ratio": ratio(
+                reached @ (at_horizon * by_horizon), reached @ _risk_by(predictions, self.horizon)
+            ),
+        }
+
+    def effects(self, predictions: pd.DataFrame, groups: np.ndarray) -> dict[str, Effect]:
+        survival = self._within(groups)
+        return {
+            "hazard_ratio": cox_effect((predictions[["risk_group"]] == "high").to_numpy(), survival),
+            "calibration_slope": cox_effect(predictions[["risk_score"]].to_numpy(), survival, as_ratio=False),
+        }
+
+    def p_values(self, predictions: pd.DataFrame, groups: np.ndarray, inflation: float) -> dict[str, float]:
+        survival, risk = self._within(groups), predictions[["risk_score"]].to_numpy()
+        between_groups = log_rank((predictions["risk_group"] == "high").to_numpy(), survival)
+        _, drift = proportional_hazards_test(risk, survival, fit_cox(risk, survival))
+        return {
+            "log_rank_p": special.chdtrc(1, between_groups / inflation),
+            "proportional_hazards_p": special.chdtrc(1, drift),
+        }
+
+    def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        tables = {
+            "kaplan_meier": curves_by_group(self.time, self.event, predictions["risk_group"].to_numpy())
+        }
+        predicted = _risk_by(predictions, self.horizon)
+        if supported(self.time, self.horizon) and np.isfinite(predicted).all():
+            tables["calibration"] = calibration_table(self.time, self.event, predicted, self.horizon)
+        return tables
+
+    def _happened_by(self, years: float) -> np.ndarray:
+        return self.event & (self.time <= years)
+
+    def _within(self, groups: np.ndarray) -> Survival:
+        return Survival(self.time, self.event, groups.astype(np.int64))
+
+
+def calibration_table(
+    time: np.ndarray, event: np.ndarray, predicted: np.ndarray, years: float
+) -> pd.DataFrame:
+    """Set the mean predicted risk by `years` beside Kaplan-Meier's, in fifths of the prediction."""
+    rows = []
+    for fifth in np.array_split(np.argsort(predicted, kind="stable"), CALIBRATION_GROUPS):
+        observed = 1 - curve_at(kaplan_meier(time[fifth], event[fifth]), years)
+        rows.append(
+            (len(fifth), predicted[fifth].mean(), observed["survival"], observed["high"], observed["low"])
+        )
+    return pd.DataFrame(rows, columns=["patients", "predicted", "observed", "low", "high"]).assign(
+        years=years
+    )
+
+
+def _risk_by(predictions: pd.DataFrame, years: float) -> np.ndarray:
+    return 1 - predictions[survival_column(years)].to_numpy()

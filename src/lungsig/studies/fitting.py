@@ -1,0 +1,87 @@
+"""The unit of work: fit one variant on one set of training patients, and predict from what it froze to."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from lungsig.cohort.patients import Patients
+from lungsig.preprocess.inputs import fit_field
+from lungsig.scoring.forms import Linear
+from lungsig.scoring.model import Model
+from lungsig.studies.study import Shared, Study, Variant, describe, digest
+
+log = logging.getLogger(__name__)
+
+
+class Fit(NamedTuple):
+    model: Model
+    weights: pd.Series  # by feature
+    tables: dict[str, pd.DataFrame]
+
+
+class Failure(NamedTuple):
+    reason: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        log.debug("A variant failed", exc_info=error)
+        return cls(f"{type(error).__name__}: {error}")
+
+
+def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shared) -> Fit:
+    """Fit and freeze. The result depends on the first three arguments alone; `shared` only saves work.
+
+    `shared` belongs to `training`: variants that begin with the same steps fit them once.
+    """
+    y = study.outcome(training)
+    *transformers, (learner_name, learner) = variant.pipeline.steps
+    features: Any = training
+    key, fitted = "", {}
+    for name, step in transformers:
+        key = digest(key, describe(step))
+        if key not in shared:
+            step = clone(step)
+            shared[key] = step, step.fit_transform(features, y)
+        fitted[name], features = shared[key]
+    fitted[learner_name] = learner = clone(learner).fit(features, y)
+
+    features = features[getattr(learner, "features_used_", features.columns)]
+    form = learner.freeze()
+    answer = study.answer(learner, form, features.to_numpy(np.float64), training)
+    strata = [fit_field(training.clinical[name]) for name in getattr(answer, "strata", ())]
+    weights = form.weights if isinstance(form, Linear) else getattr(learner, "feature_importances_", np.nan)
+    return Fit(
+        model=next(iter(fitted.values())).freeze(features, form, answer, strata),
+        weights=pd.Series(weights, features.columns),
+        tables={name: step.table_ for name, step in fitted.items() if hasattr(step, "table_")},
+    )
+
+
+def fit_fold(
+    job: tuple[Study, Sequence[Variant], Patients], training_rows: np.ndarray
+) -> dict[str, Fit | Failure]:
+    """Fit each variant on the same rows. One that fails doesn't stop the others."""
+    study, variants, patients = job
+    training, shared = patients.take(training_rows), Shared()
+    fits: dict[str, Fit | Failure] = {}
+    for variant in variants:
+        try:
+            fit = fit_variant(study, variant, training, shared)
+            # Tables have a row per gene, and only the final model's are logged.
+            fits[variant.name] = fit if len(training) == len(patients) else fit._replace(tables={})
+        except Exception as error:
+            fits[variant.name] = Failure.of(error)
+    return fits
+
+
+def predict_patients(
+    model: Model, patients: Patients, rows: np.ndarray | slice = slice(None)
+) -> pd.DataFrame:
+    """Answer for cleaned patients, each on their own cohort's platform."""
+    clinical = {field.name: patients.clinical[field.name].to_numpy()[rows] for field in model.fields}
+    scores = model.standardise(patients.values_of(model.genes)[rows], patients.cohorts[rows])
+    return pd.DataFrame(model.answer_for(clinical, scores), patients.clinical.index[rows])

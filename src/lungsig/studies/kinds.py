@@ -1,0 +1,9 @@
+"""The kinds of study that there are."""
+
+from lungsig.studies.prognosis import PrognosisStudy
+from lungsig.studies.study import Study
+
+STUDIES: list[type[Study]] = [
+    PrognosisStudy,
+]
+KINDS = {study.kind: study for study in STUDIES}

@@ -1,0 +1,206 @@
+"""Run a study: fit every variant on every fold, then evaluate it under each protocol."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.origins import origins
+from lungsig.cohort.patients import Patients
+from lungsig.errors import InputError, some
+from lungsig.evaluation.estimates import Estimate, Evaluation
+from lungsig.evaluation.folds import assign_folds, assign_site_folds, crossed
+from lungsig.evaluation.judge import Judge
+from lungsig.evaluation.protocols import held_out, nested
+from lungsig.preprocess.calibration import NotScorableError, absent_genes, calibrate
+from lungsig.scoring.model import Model
+from lungsig.studies.enrolment import Enrolment
+from lungsig.studies.fitting import Failure, Fit, fit_fold, predict_patients
+from lungsig.studies.results import StudyResult, VariantResult
+from lungsig.studies.study import Shared, Study, Variant
+
+# Given a label, a pure function, what all its calls share and their items, return the calls' results.
+Spread = Callable[[str, Callable[[Any, Any], Any], Any, Sequence[Any]], list[Any]]
+
+
+def one_by_one(label: str, function: Callable[[Any, Any], Any], job: Any, items: Sequence[Any]) -> list[Any]:
+    return [function(job, item) for item in items]
+
+
+def chosen_variants(study: Study) -> list[Variant]:
+    """Return the variants that the settings name, or all, with the baselines either way."""
+    variants, named = study.variants(), study.settings.variants
+    known = [variant.name for variant in variants if variant.role != "yardstick"]
+    if unknown := [name for name in named if name not in known]:
+        raise InputError(f"Study {study.name} has no variant {some(unknown)}. It has {', '.join(known)}.")
+    return [
+        variant for variant in variants if not named or variant.name in named or variant.role != "candidate"
+    ]
+
+
+def train_study(
+    enrolment: Enrolment, variants: Sequence[Variant], spread: Spread = one_by_one
+) -> StudyResult:
+    study, training = enrolment.study, enrolment.training
+    folds = make_folds(study, training)
+    result = StudyResult(enrolment, study.judge(training), folds, {})
+    for variant in variants:
+        result.variants[variant.name] = own = VariantResult(
+            variant, notes=[variant.caveat] if variant.caveat else []
+        )
+        if obstacle := variant.obstacle(training):
+            own.status, own.reason = (
+                "failed" if variant.name in study.settings.variants else "skipped",
+                obstacle,
+            )
+
+    runnable = [own.variant for own in _finished(result)]
+    splits = [np.arange(len(training)), *training_rows(folds)]
+    fits = spread(f"{study.name}: fitting", fit_fold, (study, runnable, training), splits)
+    for own in _finished(result):
+        with _failing_alone(own):
+            _collect(own, [fold[own.name] for fold in fits], training, folds)
+
+    baselines = _baselines(result)
+    for own in _finished(result):
+        with _failing_alone(own):
+            rivals = {gain: rival.out_of_fold for gain, rival in baselines.items()}
+            evaluation = nested(result.judge, folds, own.out_of_fold, rivals)
+            own.evaluations.append(_labelled(evaluation, own.variant, training))
+    for name, patients in enrolment.external.items():
+        _evaluate_external(result, name, patients, baselines)
+    for name in [name for name, own in result.variants.items() if own.variant.role == "yardstick"]:
+        del result.variants[name]
+    if study.settings.published:
+        shared = Shared()
+        for own in _finished(result):
+            with _failing_alone(own):
+                own.evaluations += study.published(own.variant, training, enrolment.external, shared)
+    return result
+
+
+def make_folds(study: Study, patients: Patients) -> np.ndarray:
+    settings = study.settings
+    if settings.split_by == "patient":
+        balance = crossed(study.events(patients).astype(int), patients.groups())
+        return assign_folds(balance, settings.folds, settings.repeats, settings.seed)
+    sites = patients.clinical.reindex(columns=["site"])["site"]
+    if sites.nunique() < settings.folds:
+        raise InputError(
+            f"Study {study.name} splits {settings.folds} folds by site, but {patients.name} has "
+            f"{sites.nunique()} sites. Lower `folds` in params.yaml, or use --holdout-site."
+        )
+    codes = pd.factorize(sites, sort=True, use_na_sentinel=False)[0]
+    return assign_site_folds(codes, settings.folds, settings.repeats, settings.seed)
+
+
+def training_rows(folds: np.ndarray) -> list[np.ndarray]:
+    """Return the training rows of each fold of each repeat."""
+    return [np.flatnonzero(repeat != fold) for repeat in folds for fold in np.unique(folds)]
+
+
+def _finished(result: StudyResult) -> list[VariantResult]:
+    return [own for own in result.variants.values() if own.status == "finished"]
+
+
+@contextmanager
+def _failing_alone(own: VariantResult) -> Iterator[None]:
+    """Record an error as this variant's failure, so that the others go on."""
+    try:
+        yield
+    except Exception as error:
+        own.status, own.reason, own.model, own.evaluations = "failed", Failure.of(error).reason, None, []
+
+
+def _collect(
+    own: VariantResult, attempts: list[Fit | Failure], training: Patients, folds: np.ndarray
+) -> None:
+    """Keep the final model, and predict each test fold from its own."""
+    for attempt in attempts:
+        if isinstance(attempt, Failure):
+            own.status, own.reason = "failed", attempt.reason
+            return
+    final, *per_fold = cast(list[Fit], attempts)
+    own.model, own.tables = final.model, {**final.tables, "genes": _gene_table(final, per_fold)}
+    own.tables["terms"] = final.weights.drop(final.model.signature).rename_axis("term").to_frame("weight")
+    if absent := [gene for gene in own.variant.genes if gene not in training.genes]:
+        own.notes.append(f"Fitted without the genes that aren't measured: {', '.join(absent)}.")
+    models = (fit.model for fit in per_fold)
+    for repeat in folds:
+        parts = [predict_patients(next(models), training, repeat == fold) for fold in np.unique(folds)]
+        own.out_of_fold.append(pd.concat(parts).reindex(training.clinical.index))
+
+
+def _gene_table(final: Fit, per_fold: Sequence[Fit]) -> pd.DataFrame:
+    """List the signature by weight, then the reference genes, with the share of folds that chose each."""
+    model = final.model
+    chosen = pd.Series(
+        [gene for fit in per_fold for gene in fit.model.signature], dtype=object
+    ).value_counts()
+    table = pd.DataFrame(index=pd.Index(model.genes, object, name="gene"))
+    table["weight"] = final.weights.reindex(table.index, fill_value=0.0)
+    table["role"] = np.where(table.index.isin(model.signature), "signature", "reference")
+    table["selection_frequency"] = chosen.reindex(table.index, fill_value=0) / len(per_fold)
+    return table.iloc[np.lexsort((-table["weight"].abs(), table["role"] == "reference"))]
+
+
+def _baselines(result: StudyResult) -> dict[str, VariantResult]:
+    """Name each gain's rival: the best baseline, and each yardstick."""
+    judge, finished = result.judge, _finished(result)
+
+    def figure(own: VariantResult) -> float:
+        return nested(judge, result.folds, own.out_of_fold, {}).metrics[judge.metric].value or 0.0
+
+    baselines = [own for own in finished if own.variant.role == "baseline"]
+    if len(baselines) > 1:
+        baselines = [max(baselines, key=figure)]
+    yardsticks = {f"{judge.gain}_{own.name}": own for own in finished if own.variant.role == "yardstick"}
+    return ({judge.gain: baselines[0]} if baselines else {}) | yardsticks
+
+
+def _labelled(evaluation: Evaluation, variant: Variant, *seen: Patients) -> Evaluation:
+    """Relabel the result of a fixed list on patients that it was discovered in."""
+    sources = {name.lower() for name in variant.discovered_in}
+    if any(sources & origins(patients) for patients in seen):
+        return replace(evaluation, protocol="contaminated")
+    return evaluation
+
+
+def _evaluate_external(
+    result: StudyResult, name: str, patients: Patients, baselines: dict[str, VariantResult]
+) -> None:
+    study = result.enrolment.study
+    judge: Judge = study.judge(patients)
+    predictions, notes = {}, {}
+    for own in _finished(result):
+        with _failing_alone(own):
+            try:
+                own.model, notes[own.name] = _calibrated(cast(Model, own.model), result.enrolment, patients)
+                predictions[own.name] = predict_patients(own.model, patients)
+            except NotScorableError as error:
+                note = f"Not scorable: {error}"
+                metrics = dict.fromkeys([judge.metric, judge.gain], Estimate(note=note))
+                own.evaluations.append(Evaluation("external", name, metrics, note=note))
+    rivals = {gain: predictions[own.name] for gain, own in baselines.items() if own.name in predictions}
+    for own in (result.variants[variant] for variant in predictions):
+        with _failing_alone(own):
+            evaluation = held_out("external", judge, predictions[own.name], rivals, study.settings.seed)
+            evaluation.tables["predictions"] = predictions[own.name].reset_index()
+            evaluation = replace(evaluation, cohort=name, note=notes[own.name])
+            own.evaluations.append(_labelled(evaluation, own.variant, patients))
+
+
+def _calibrated(model: Model, enrolment: Enrolment, patients: Patients) -> tuple[Model, str]:
+    """Calibrate for an external cohort, and name any genes that it does without."""
+    if absent := [field.name for field in model.fields if field.name not in patients.clinical]:
+        raise NotScorableError(f"{patients.name} doesn't record {some(absent)}.")
+    if patients.name not in enrolment.references:
+        if model.genes and (unseen := set(patients.cohort_names) - set(model.trained_on)):
+            raise NotScorableError(f"All of {some(unseen)} is held out. Make it an external cohort instead.")
+        return model, ""
+    model = calibrate(model, enrolment.references[patients.name])
+    lacking = absent_genes(model, model.platforms[-1]) if model.genes else ()
+    return model, f"Scored without the genes that it lacks: {', '.join(lacking)}." if lacking else ""
