@@ -1,0 +1,31 @@
+# Flags of `lungsig run` override these settings. The manual's "Settings" page lists them all.
+seed: 0
+
+# A study's name is its kind, unless it has a `kind` of its own.
+studies:
+  prognosis:
+    train: []      # such as [tcga-luad]; several are pooled
+    external: []   # such as [gse50081]
+    endpoint: os   # os, rfs (recurrence or death) or recurrence
+    horizon: 5     # years
+
+# What a model must show to become champion in place of the baseline.
+gate:
+  min_gain: 0.01
+  added_value_p: 0.025
+  within_sites_p: 0.05
+  random_p: 0.05
+  calibration_slope: [0.6, 1.6]
+  calibration_ratio: [0.8, 1.25]
+  min_lead: 0.005
+  worthwhile_gain: 0.03
+
+# Used only for simulated cohorts, with smaller searches.
+demo:
+  prognosis:
+    train: [demo-rnaseq]
+    external: [demo-array]
+    trees: 200
+    candidates: 40
+    max_genes: 15
+    random_sets: 200

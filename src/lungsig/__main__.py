@@ -1,0 +1,3 @@
+from lungsig.cli.main import main
+
+main()

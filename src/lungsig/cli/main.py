@@ -1,0 +1,55 @@
+"""The `lungsig` command."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lungsig.cli import add, data, predict, promote, results, run, servers
+from lungsig.errors import InputError
+from lungsig.progress import err
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def lungsig(
+    context: typer.Context,
+    workspace: Annotated[
+        Path | None, typer.Option("-C", "--workspace", help="The workspace, if it isn't the current folder.")
+    ] = None,
+) -> None:
+    """Find lung-cancer gene signatures, validate them without leaks, and serve the winners."""
+    context.obj = workspace
+
+
+for command in (
+    data.init,
+    add.add,
+    data.cohorts,
+    run.validate,
+    run.run,
+    results.leaderboard,
+    results.signature,
+    predict.predict,
+    servers.serve,
+    promote.promote,
+    promote.rollback,
+    promote.history,
+    servers.ui,
+):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="lungsig")
+    except InputError as error:
+        err.print(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        err.print(f"Error: {error}. Check the path, its permissions and the free space, and try again.")
+        sys.exit(1)

@@ -1,0 +1,53 @@
+"""`lungsig predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lungsig.cli import options
+from lungsig.cli.terminal import out, working, workspace_of
+from lungsig.errors import InputError
+
+
+def predict(
+    context: typer.Context,
+    study: options.Study,
+    clinical: options.Clinical,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The CSV file to write.")],
+    expression: options.Expression = None,
+    annotation: options.Annotation = None,
+    column: options.Columns = None,
+    variant: Annotated[
+        str | None, typer.Option(help="A variant of the latest run, not the champion.")
+    ] = None,
+    platform: Annotated[
+        str | None,
+        typer.Option(metavar="COHORT", help="The cohort that was measured as these patients were."),
+    ] = None,
+) -> None:
+    """Score patients, each by themselves. No outcomes are needed."""
+    workspace, columns = workspace_of(context), options.column_names(column)
+    if output.resolve() in [path.resolve() for path in (clinical, expression, annotation) if path]:
+        raise InputError(f"{output} is one of the input files. Write the predictions to another.")
+    with working(workspace):
+        from lungsig.preprocess.intake import read_patients
+        from lungsig.spreadsheet import write_csv
+        from lungsig.workspace.prediction import open_model, score_table
+
+        model, version = open_model(workspace, study, variant, platform)
+        patients = read_patients(clinical, expression, annotation, columns, genes=model.genes)
+        answers = score_table(model, version, patients, platform)
+        write_csv(answers, output)
+    problems = answers["problem"].dropna()
+    mark = ", from SIMULATED DATA" if model.simulated else ""
+    out.print(
+        f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version {version}{mark})."
+    )
+    if unusual := answers["unusual"].eq(True).sum():
+        out.print(f"{unusual:,} are unlike the training patients: see the column `unusual`.")
+    for problem, count in problems.value_counts().head(3).items():
+        out.print(f"Not scored, {count:,}: {problem}")
+    out.print(f"Wrote {output}.")
+    if len(problems) == len(answers):
+        raise InputError(f"No patient could be scored. {problems.iloc[0]}")

@@ -1,0 +1,91 @@
+"""The commands that run flows."""
+
+from typing import Annotated, Any
+
+import typer
+
+from lungsig.cli.results import print_results
+from lungsig.cli.terminal import out, working, workspace_of
+from lungsig.workspace.orchestration import flows
+
+VARIANT_FAILED = 3
+
+
+def _repeatable(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=f"{text} Repeat it for several.")
+
+
+def run(
+    context: typer.Context,
+    studies: Annotated[list[str] | None, typer.Argument(help="By default, all that are set up.")] = None,
+    train: Annotated[list[str] | None, _repeatable("--train", "COHORT", "Train on this cohort.")] = None,
+    external: Annotated[list[str] | None, _repeatable("--external", "COHORT", "Test on this cohort.")] = None,
+    genes_from: Annotated[
+        list[str] | None, _repeatable("--genes-from", "COHORT", "Use only genes that this cohort measures.")
+    ] = None,
+    variants: Annotated[
+        list[str] | None, _repeatable("--variant", "NAME", "Run only this variant, and the baseline.")
+    ] = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="EXPR", help="Choose patients: \"stage == 'I'\".")
+    ] = None,
+    holdout_sites: Annotated[
+        list[str] | None, _repeatable("--holdout-site", "SITE", "Test on this site, and don't train on it.")
+    ] = None,
+    published: Annotated[bool, typer.Option("--published", help="Run the paper's own protocol too.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="One repeat of the folds, not three.")] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="The seed of the folds and the learners.")] = None,
+) -> None:
+    """Do the main job: check the data, validate, train, evaluate and promote."""
+    workspace = workspace_of(context)
+    given = {
+        "train": train,
+        "external": external,
+        "genes_from": genes_from,
+        "variants": variants,
+        "where": where,
+        "holdout_sites": holdout_sites,
+        "published": published or None,
+        "repeats": 1 if quick else None,
+        "seed": seed,
+    }
+    flags = {name: value for name, value in given.items() if value not in (None, [])}
+    with working(workspace), workspace.locked():
+        from lungsig.workspace.preparation import prepare
+
+        prepare(workspace, studies or [], flags)
+        with flows(workspace, "main_job") as main_job:
+            champions = main_job.run(str(workspace.root), studies or [], flags)
+        from lungsig.registry.leaderboard import latest_results
+        from lungsig.registry.store import Store
+
+        store = Store(workspace.mlruns)
+        latest = [results for study in champions for results in latest_results(store, study)]
+    for results in latest:
+        print_results(results)
+        out.print(champions[results["study"]], style="bold")
+    if any(own["status"] == "failed" for results in latest for own in results["variants"].values()):
+        out.print(f"\nA variant failed. The details are in {workspace.log}.")
+        raise typer.Exit(VARIANT_FAILED)
+
+
+def validate(
+    context: typer.Context,
+    cohorts: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None,
+) -> None:
+    """Check cohorts against the suites in expectations/."""
+    workspace = workspace_of(context)
+    with working(workspace), workspace.locked():
+        from lungsig.workspace.cohorts import ensure_data, open_cohorts, present_cohorts
+        from lungsig.workspace.versions import verified_hash
+
+        ensure_data(workspace)
+        verified_hash(workspace)
+        names = list(open_cohorts(workspace, cohorts or present_cohorts(workspace)))
+        with flows(workspace, "main_job") as main_job:
+            checks = main_job.validate(str(workspace.root), names)
+    for name in names:
+        statuses = [check["status"] for check in checks if check["cohort"] == name]
+        out.print(
+            f"{name} is valid: {statuses.count('passed')} checks passed, {statuses.count('warning')} warned."
+        )

@@ -1,0 +1,85 @@
+"""The commands that start a server."""
+
+import os
+import shlex
+import socket
+import sys
+import threading
+from typing import Annotated
+
+import typer
+
+from lungsig.cli import options
+from lungsig.cli.terminal import out, working, workspace_of
+from lungsig.errors import InputError
+
+Port = Annotated[int, typer.Option(min=0, max=65535)]
+LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    context: typer.Context,
+    study: options.Study,
+    port: Port = 5001,
+    host: Annotated[str, typer.Option(help="Any but loopback needs --allow-unauthenticated.")] = LOOPBACK,
+    allow_unauthenticated: Annotated[
+        bool, typer.Option("--allow-unauthenticated", help="Let anyone who can reach --host use the model.")
+    ] = False,
+) -> None:
+    """Serve a study's champion, and change over whenever it is replaced."""
+    loopback = host in (LOOPBACK, "localhost")
+    if not (loopback or allow_unauthenticated):
+        raise InputError(
+            f"The server has no password, so anyone who can reach {host} could use it. "
+            "Put a proxy with a password in front of loopback, or pass --allow-unauthenticated."
+        )
+    workspace = workspace_of(context)
+    with _listening(host, port) as listener:
+        with working(workspace):
+            import uvicorn
+
+            from lungsig.registry.serving import ChampionServer
+            from lungsig.registry.store import Store
+
+            application = ChampionServer(Store(workspace.mlruns), study, loopback)
+        address = f"http://{host}:{listener.getsockname()[1]}/invocations"
+        out.print("Try it with this made-up patient, and stop it with Ctrl-C:")
+        out.print(f"curl {address} -H 'Content-Type: application/json' -d {shlex.quote(application.example)}")
+        stopped = threading.Event()
+        with working(workspace, with_bars=False):
+            threading.Thread(target=application.follow, args=[stopped], daemon=True).start()
+            config = uvicorn.Config(application, lifespan="off", ws="none", access_log=False, log_config=None)
+            try:
+                uvicorn.Server(config).run([listener])
+            finally:
+                stopped.set()
+
+
+def ui(context: typer.Context, port: Port = 5000) -> None:
+    """Open MLflow's pages on this workspace's runs and models."""
+    workspace = workspace_of(context)
+    with working(workspace):
+        from lungsig.registry.store import Store
+
+        store = Store(workspace.mlruns)
+    if store.uri.startswith("http"):
+        out.print("Your runs are on the server in MLFLOW_TRACKING_URI. Open that address in a browser.")
+        return
+    with _listening(LOOPBACK, port) as listener:
+        port = listener.getsockname()[1]
+    out.print(f"Open http://{LOOPBACK}:{port} in a browser, and stop it with Ctrl-C.")
+    command = ["mlflow", "ui", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
+    # Without the last, MLflow starts over a dozen more processes.
+    settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with working(workspace, with_bars=False):
+        os.chdir(workspace.state)
+        os.execve(sys.executable, [sys.executable, "-m", *command], os.environ | settings)
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port))
+    except OSError as error:
+        raise InputError(
+            f"Can't listen on {host}, port {port}: {error.strerror}. Choose another with --port."
+        ) from error

@@ -1,0 +1,134 @@
+"""The MLflow store: SQLite under `mlruns/`, or whatever `MLFLOW_TRACKING_URI` names."""
+
+import json
+import os
+import re
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Run
+
+from lungsig.errors import InputError
+
+PREFIX = "lungsig-"
+# Where MLflow keeps absolute paths.
+PATH_COLUMNS = {
+    "experiments": ["artifact_location"],
+    "runs": ["artifact_uri"],
+    "model_versions": ["source", "storage_location"],
+}
+
+
+def safe_name(text: str) -> str:
+    """Make text fit to be part of a metric's name or an artifact's path."""
+    return re.sub(r"[^A-Za-z0-9_.-]|\.(?=\.|$)", "_", text)
+
+
+class Store:
+    """A study has an experiment and a registered model, both named `lungsig-<study>`."""
+
+    def __init__(self, mlruns: Path) -> None:
+        named = os.environ.get("MLFLOW_TRACKING_URI")
+        database = mlruns / "mlflow.db"
+        self.is_local = not named or Path(named.removeprefix("sqlite:///")).resolve() == database
+        self.uri = f"sqlite:///{database}" if self.is_local else str(named)
+        self.artifacts = mlruns / "artifacts"
+        mlruns.mkdir(exist_ok=True)
+        if self.is_local:
+            # Processes that create the store at the same time leave it broken.
+            with FileLock(mlruns / ".lock"):
+                if not database.exists():
+                    _create(database)
+                _relocate(database, self.artifacts.as_uri())
+        self.client = MlflowClient(self.uri, self.uri)
+
+    def experiment(self, study: str) -> str:
+        if found := self.client.get_experiment_by_name(PREFIX + study):
+            if found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(found.experiment_id)
+            return found.experiment_id
+        location = None if self.uri.startswith("http") else (self.artifacts / study).as_uri()
+        return self.client.create_experiment(PREFIX + study, location)
+
+    def studies(self) -> list[str]:
+        found = self.client.search_experiments(
+            filter_string=f"name LIKE '{PREFIX}%'", order_by=["creation_time"]
+        )
+        return [experiment.name.removeprefix(PREFIX) for experiment in found]
+
+    def study_runs(self, study: str, limit: int = 10_000) -> list[Run]:
+        """Return a study's finished parent runs, the latest first."""
+        experiment = self.client.get_experiment_by_name(PREFIX + study)
+        finished = "tags.level = 'study' AND attributes.status = 'FINISHED'"
+        return (
+            self.client.search_runs([experiment.experiment_id], finished, max_results=limit)
+            if experiment
+            else []
+        )
+
+    def latest_run(self, study: str) -> Run:
+        if not (runs := self.study_runs(study, limit=1)):
+            raise InputError(f"There are no results for a study {study!r} yet. Make some with `lungsig run`.")
+        return runs[0]
+
+    def variant_runs(self, parent: Run) -> dict[str, Run]:
+        children = f"tags.mlflow.parentRunId = '{parent.info.run_id}'"
+        found = self.client.search_runs([parent.info.experiment_id], children, order_by=["start_time"])
+        return {run.data.tags["variant"]: run for run in found}
+
+    def variant_run(self, study: str, variant: str) -> Run:
+        """Return a variant's finished run in the study's latest run."""
+        runs = self.variant_runs(self.latest_run(study))
+        finished = [name for name, run in runs.items() if run.info.status == "FINISHED"]
+        if variant not in finished:
+            raise InputError(
+                f"The latest run of {study} has no model {variant!r}. It has {', '.join(finished)}."
+            )
+        return runs[variant]
+
+    @contextmanager
+    def downloaded(self, run_id: str, artifact: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(self.client.download_artifacts(run_id, artifact, folder))
+
+    def read_json(self, run_id: str, artifact: str) -> Any:
+        with self.downloaded(run_id, artifact) as path:
+            return json.loads(path.read_bytes())
+
+    def read_table(self, run_id: str, artifact: str) -> pd.DataFrame:
+        with self.downloaded(run_id, artifact) as path:
+            return pd.read_csv(
+                path, dtype={"gene": str, "patient": str}, keep_default_na=False, na_values=[""]
+            )
+
+
+def _create(database: Path) -> None:
+    """Make the store under another name, so that an interruption can't leave half of one."""
+    with tempfile.TemporaryDirectory(dir=database.parent, ignore_cleanup_errors=True) as folder:
+        draft = Path(folder, database.name)
+        MlflowClient(f"sqlite:///{draft}").search_experiments()
+        with (
+            closing(sqlite3.connect(draft)) as source,
+            closing(sqlite3.connect(Path(folder, "copy"))) as copy,
+        ):
+            source.backup(copy)
+        Path(folder, "copy").replace(database)
+
+
+def _relocate(database: Path, artifacts: str) -> None:
+    """Point a moved or copied store at its own artifacts, so that it finds them and spares the original's."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        ours = "SELECT artifact_location FROM experiments WHERE name LIKE ?"
+        roots = {location.rpartition("/")[0] for (location,) in connection.execute(ours, [f"{PREFIX}%"])}
+        for old in (root for root in roots - {artifacts} if root.endswith("/mlruns/artifacts")):
+            for table, columns in PATH_COLUMNS.items():
+                for column in columns:
+                    update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                    connection.execute(update, [f"{old}/", f"{artifacts}/"])

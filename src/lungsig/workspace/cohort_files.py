@@ -1,0 +1,54 @@
+"""A cohort on disk: `cohort.json`, `clinical.csv` and `expression.npy`.
+
+These formats give the same bytes under any library version, so equal data has an equal DVC hash.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.cohort import Cohort
+from lungsig.errors import InputError
+
+FORMAT = 1
+
+
+def write_cohort(cohort: Cohort, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    clinical, expression = cohort.clinical, cohort.expression
+    about = {
+        "format": FORMAT,
+        "scale": cohort.scale,
+        "simulated": cohort.simulated,
+        "randomised": cohort.randomised,
+        "notes": cohort.notes,
+        "number_columns": list(clinical.select_dtypes("number")),
+    }
+    clinical.to_csv(folder / "clinical.csv", float_format="%.10g", lineterminator="\n")
+    if expression is not None:
+        about |= {"samples": list(expression.index), "genes": list(expression.columns)}
+        np.save(folder / "expression.npy", np.ascontiguousarray(expression, np.float32))
+    (folder / "cohort.json").write_bytes(json.dumps(about, indent=0).encode())
+
+
+def read_stored_cohort(folder: Path) -> Cohort:
+    try:
+        about = json.loads((folder / "cohort.json").read_bytes())
+        if about["format"] > FORMAT:
+            raise InputError(f"its format, {about['format']}, is newer than this lungsig's. Upgrade lungsig")
+        clinical = pd.read_csv(folder / "clinical.csv", dtype=object, keep_default_na=False, na_values=[""])
+        clinical = clinical.astype(dict.fromkeys(about["number_columns"], float)).set_index("patient")
+        expression = None
+        if "genes" in about:
+            values = np.load(folder / "expression.npy", mmap_mode="r")
+            expression = pd.DataFrame(
+                values, pd.Index(about["samples"], name="patient"), about["genes"], copy=False
+            )
+    except (OSError, ValueError, KeyError, EOFError) as error:
+        raise InputError(
+            f"Can't open the cohort in {folder}: {error}. If it was edited, undo that with `lungsig data restore`."
+        ) from error
+    flags = {name: about[name] for name in ("scale", "simulated", "randomised")}
+    return Cohort(folder.name, clinical, expression, notes=tuple(about["notes"]), **flags)

@@ -1,0 +1,100 @@
+"""The cohorts of a workspace: adding, opening and accepting them, under DVC."""
+
+import logging
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from lungsig.cohort.cohort import Cohort
+from lungsig.errors import InputError, some
+from lungsig.workspace import versions
+from lungsig.workspace.cohort_files import read_stored_cohort, write_cohort
+from lungsig.workspace.paths import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def check_new_name(workspace: Workspace, name: str, replace: bool) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}(?<!\.)", name):
+        raise InputError(f"{name!r} can't name a cohort. Use up to 64 letters, digits, dots, - and _.")
+    for present in present_cohorts(workspace):
+        if present.lower() == name.lower() and not (replace and present == name):
+            raise InputError(f"There is a cohort {present} already. Choose another name, or pass --replace.")
+
+
+def store(workspace: Workspace, cohorts: Sequence[Cohort], replace: bool = False) -> str:
+    """Add cohorts as a new data version, and return its hash. A failure changes nothing."""
+    with workspace.locked(), tempfile.TemporaryDirectory(dir=workspace.state) as scratch, ExitStack() as undo:
+        recorded = {}
+        if has_data(workspace):
+            versions.verified_hash(workspace)
+            recorded = versions.recorded_cohorts(workspace)
+        for cohort in cohorts:
+            check_new_name(workspace, cohort.name, replace)
+            write_cohort(cohort, Path(scratch, "new", cohort.name))
+        workspace.data.mkdir(exist_ok=True)
+        for cohort in cohorts:
+            folder, new = workspace.data / cohort.name, Path(scratch, "new", cohort.name)
+            if folder.exists():
+                undo.callback(folder.rename(Path(scratch, f"old-{cohort.name}")).rename, folder)
+            undo.callback(new.rename(folder).rename, new)
+        version = versions.record(workspace, recorded | {cohort.name: summary(cohort) for cohort in cohorts})
+        undo.pop_all()
+        return version
+
+
+def accept(workspace: Workspace) -> str:
+    """Record `data/` as it now is, and return its hash."""
+    with workspace.locked():
+        if not workspace.data.is_dir():
+            raise InputError(f"There is no {workspace.data} to accept. Add a cohort with `lungsig add`.")
+        cohorts = open_cohorts(workspace, present_cohorts(workspace))
+        return versions.record(workspace, {name: summary(cohort) for name, cohort in cohorts.items()})
+
+
+def present_cohorts(workspace: Workspace) -> list[str]:
+    return sorted(path.parent.name for path in workspace.data.glob("*/cohort.json"))
+
+
+def has_data(workspace: Workspace) -> bool:
+    """Tell whether there is data, here or on record. Simulated cohorts can be made again, so they don't count."""
+    recorded = versions.recorded_cohorts(workspace).values()
+    return any(workspace.data.glob("*/*")) or not all(cohort["simulated"] for cohort in recorded)
+
+
+def ensure_data(workspace: Workspace) -> None:
+    """Make the demo cohorts if the workspace has none."""
+    if not has_data(workspace):
+        add_demo_cohorts(workspace)
+
+
+def add_demo_cohorts(workspace: Workspace) -> None:
+    from lungsig.cohort.simulate import demo_cohorts
+
+    if cohorts := [cohort for cohort in demo_cohorts() if cohort.name not in present_cohorts(workspace)]:
+        store(workspace, cohorts)
+        log.info("Made the simulated demo cohorts %s.", " and ".join(cohort.name for cohort in cohorts))
+
+
+def open_cohorts(workspace: Workspace, names: Iterable[str]) -> dict[str, Cohort]:
+    present, names = present_cohorts(workspace), list(names)
+    if unknown := [name for name in names if name not in present]:
+        raise InputError(
+            f"There is no cohort {some(unknown)}. The workspace has: {', '.join(present) or 'none'}. "
+            "Add one with `lungsig add`."
+        )
+    return {name: read_stored_cohort(workspace.data / name) for name in names}
+
+
+def summary(cohort: Cohort) -> versions.Summary:
+    events = cohort.clinical.get("os_event", cohort.clinical.get("rfs_event"))
+    return {
+        "patients": len(cohort.clinical),
+        "genes": 0 if cohort.expression is None else cohort.expression.shape[1],
+        "events": None if events is None else int((events == 1).sum()),
+        "scale": cohort.scale,
+        "simulated": cohort.simulated,
+        "digest": cohort.digest,
+    }

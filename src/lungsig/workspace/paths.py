@@ -1,0 +1,75 @@
+"""Where things are in a workspace, and the lock that lets one command write at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lungsig.errors import InputError
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path | str) -> "Workspace":
+        workspace = cls(Path(root).resolve())
+        if not workspace.params.is_file():
+            raise InputError(
+                f"{workspace.root} is not a workspace: it has no params.yaml. "
+                "Make one with `lungsig init`, or name one with `lungsig -C WORKSPACE`."
+            )
+        return workspace
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def data_record(self) -> Path:
+        return self.root / "data.dvc"
+
+    @property
+    def expectations(self) -> Path:
+        return self.root / "expectations"
+
+    @property
+    def mlruns(self) -> Path:
+        return self.root / "mlruns"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def state(self) -> Path:
+        """Logs, locks and scratch files: nothing that needs a backup."""
+        folder = self.root / ".lungsig"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    @property
+    def log(self) -> Path:
+        return self.state / "lungsig.log"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the workspace for writing. The thread that holds it may take it again."""
+        lock = FileLock(self.state / "write.lock", timeout=0, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another lungsig command is writing to {self.root}. Try again when it has finished."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,51 @@
+"""Score a table of patients with one of the workspace's models."""
+
+import logging
+
+import pandas as pd
+
+from lungsig.errors import InputError
+from lungsig.registry.champions import champion
+from lungsig.registry.packaging import load_frozen
+from lungsig.registry.store import Store
+from lungsig.scoring.model import Model
+from lungsig.scoring.predict import predict
+from lungsig.workspace.cohorts import open_cohorts, present_cohorts
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.versions import verified_hash
+
+log = logging.getLogger(__name__)
+
+
+def open_model(
+    workspace: Workspace, study: str, variant: str | None, platform: str | None
+) -> tuple[Model, str]:
+    """Return the champion, or a variant of the latest run, and its version, calibrated for `platform`."""
+    store = Store(workspace.mlruns)
+    run_id = store.variant_run(study, variant).info.run_id if variant else champion(store, study).run_id
+    model, version = load_frozen(store, str(run_id))
+    known = [own.name for own in model.platforms]
+    if platform is None or platform in known:
+        return model, version
+    if platform not in present_cohorts(workspace):
+        choices = ", ".join(dict.fromkeys(known + present_cohorts(workspace)))
+        raise InputError(f"--platform {platform} names no cohort. Name one of {choices}, or add it first.")
+    return calibrated(workspace, model, platform), version
+
+
+def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:
+    """Calibrate a model on one of the workspace's cohorts, and report any genes that it must do without."""
+    from lungsig.preprocess.calibration import absent_genes, calibrate
+    from lungsig.studies.enrolment import as_reference
+
+    verified_hash(workspace)
+    model = calibrate(model, as_reference(open_cohorts(workspace, [cohort])[cohort]))
+    for platform in model.platforms:
+        if platform.name == cohort and (absent := absent_genes(model, platform)):
+            log.info("On %s the model does without the genes that it lacks: %s.", cohort, ", ".join(absent))
+    return model
+
+
+def score_table(model: Model, version: str, patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
+    """Return a row for each of `patients`. A column of theirs named `platform` is not read."""
+    return pd.DataFrame(predict(model, patients.assign(platform=platform), version), patients.index)

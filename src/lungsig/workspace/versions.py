@@ -1,0 +1,124 @@
+"""DVC's record of `data/`.
+
+`dvc repro` accepts changed data and rewrites `data.dvc` without a word, but leaves its `meta` alone. So
+`meta` keeps the hash that a user accepted, with each cohort's digest, and data must match that.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import yaml
+
+from lungsig.errors import InputError
+from lungsig.workspace.paths import Workspace
+
+Summary = dict[str, Any]
+
+
+@contextmanager
+def repository(workspace: Workspace) -> Iterator[Any]:
+    """Open the workspace's DVC repository, making it if need be. It uses git if the workspace is git's root."""
+    from dvc.config import Config
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    folder = workspace.root / ".dvc"
+    without_git = not (workspace.root / ".git").exists()
+    try:
+        if not folder.is_dir():
+            folder.mkdir()
+            (folder / ".gitignore").write_text("/config.local\n/tmp\n/cache\n", encoding="utf-8")
+            (folder / "config").write_text(
+                "[core]\n    analytics = false\n    check_update = false\n", encoding="utf-8"
+            )
+        config = Config(str(folder))
+        if config["core"].get("no_scm", False) != without_git:
+            with config.edit("local") as local:
+                local["core"]["no_scm"] = without_git
+        with Repo(str(workspace.root)) as repo:
+            yield repo
+    except DvcException as error:
+        raise InputError(f"DVC stopped in {workspace.root}: {error}") from error
+
+
+def recorded_cohorts(workspace: Workspace) -> dict[str, Summary]:
+    return _read(workspace).get("meta", {}).get("cohorts", {})
+
+
+def record(workspace: Workspace, cohorts: dict[str, Summary]) -> str:
+    """Accept `data/` as it is now, and return its hash."""
+    with repository(workspace) as repo:
+        repo.add(str(workspace.data))
+    content = _read(workspace)
+    content["meta"] = {"accepted": dict(content["outs"][0]), "cohorts": dict(sorted(cohorts.items()))}
+    _write(workspace, content)
+    return content["outs"][0]["md5"]
+
+
+def verified_hash(workspace: Workspace) -> str:
+    """Return the hash of `data/`, having checked that it is the version last accepted."""
+    content = _read(workspace)
+    accepted = content.get("meta", {}).get("accepted", {}).get("md5")
+    if accepted and not workspace.data.exists():
+        raise InputError(
+            f"{workspace.data} is missing. Get it with `lungsig data restore`, or from a remote with `dvc pull`."
+        )
+    if accepted and content["outs"][0].get("md5") == accepted:
+        with repository(workspace) as repo:
+            changes = repo.status(targets=[str(workspace.data_record)])
+            states = [str(change) for listed in changes.values() for change in listed]
+            # Data that came without its cache, as in a copied folder, may still be the accepted version.
+            if not states or (
+                all("not in cache" in state for state in states) and _hash_now(repo) == accepted
+            ):
+                return accepted
+    raise InputError(
+        f"The files in {workspace.data} no longer match the version recorded in data.dvc. "
+        "Keep the change with `lungsig data accept`, or undo it with `lungsig data restore`."
+    )
+
+
+def restore(workspace: Workspace) -> str | None:
+    """Bring back the accepted version. What was there is moved aside, to the folder whose path is returned."""
+    content = _read(workspace)
+    if "accepted" not in content.get("meta", {}):
+        raise InputError(f"{workspace.data_record} records no version to restore. Use `lungsig data accept`.")
+    content["outs"] = [dict(content["meta"]["accepted"])]
+    _write(workspace, content)
+    aside = None
+    if workspace.data.exists():
+        number = len(list(workspace.root.glob("data-changed-*"))) + 1
+        aside = workspace.data.rename(workspace.root / f"data-changed-{number}")
+    try:
+        with repository(workspace) as repo:
+            repo.checkout(targets=[str(workspace.data_record)], force=True)
+    except InputError as error:
+        if aside and not workspace.data.exists():
+            aside.rename(workspace.data)
+        raise InputError(
+            f"The recorded data is not in DVC's cache. Get it with `dvc pull`. {error}"
+        ) from error
+    return str(aside) if aside else None
+
+
+def _hash_now(repo: Any) -> str:
+    (output,) = repo.find_outs_by_path(f"{repo.root_dir}/data")
+    return output.get_hash().value
+
+
+def _read(workspace: Workspace) -> dict[str, Any]:
+    if not workspace.data_record.exists():
+        return {}
+    try:
+        return yaml.safe_load(workspace.data_record.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(
+            f"{workspace.data_record} is damaged. Restore it from git, or delete it and run `lungsig data accept`."
+        ) from error
+
+
+def _write(workspace: Workspace, content: dict[str, Any]) -> None:
+    partial = workspace.state / "data.dvc.partial"
+    partial.write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
+    partial.replace(workspace.data_record)

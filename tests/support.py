@@ -1,0 +1,91 @@
+"""What many tests do: run a command, start a server, make a small study."""
+
+import io
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import NamedTuple
+
+import httpx
+
+from lungsig.cli.main import main
+from lungsig.studies.enrolment import enrol
+from lungsig.studies.kinds import KINDS
+from lungsig.studies.training import chosen_variants, train_study
+
+SMALL_PARAMS = """
+studies:
+  prognosis:
+    variants: [cox-seeds-clinical]
+demo:
+  prognosis: {train: demo-rnaseq, external: demo-array, repeats: 1, candidates: 20, max_genes: 8, random_sets: 50}
+"""
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self
+        return json.loads(self.out)
+
+
+def lungsig(*arguments):
+    """Run a command in this process."""
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            return Outcome(stop.code, out.getvalue(), err.getvalue())
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+
+
+@contextmanager
+def serving(command, health_url, **options):
+    """Run a server, with its children, for the length of the block."""
+    process = subprocess.Popen(command, start_new_session=True, **options)
+
+    def answers():
+        assert process.poll() is None, f"{command} stopped"
+        with suppress(httpx.TransportError):
+            return httpx.get(health_url, trust_env=False).status_code == 200
+
+    try:
+        wait_until(answers)
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def enrolled(kind, *cohorts, **settings):
+    """Enrol cohorts in a study, by default training on the first."""
+    study = KINDS[kind](
+        kind, KINDS[kind].settings_type(**{"train": [cohorts[0].name], "repeats": 1} | settings)
+    )
+    return enrol(study, {cohort.name: cohort for cohort in cohorts})
+
+
+def studied(kind, *cohorts, **settings):
+    """Run a study without the workspace, Prefect or MLflow."""
+    enrolment = enrolled(kind, *cohorts, **settings)
+    return train_study(enrolment, chosen_variants(enrolment.study))
