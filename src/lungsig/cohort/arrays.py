@@ -29,6 +29,18 @@ class Survival(NamedTuple):
     strata: np.ndarray  # int64, counted from 0
 
 
+class Labels(NamedTuple):
+    """The patients whose class is known, which are those with a weight above zero."""
+
+    rows: np.ndarray  # their rows in X
+    label: np.ndarray  # bool, True for the second of `classes`: the bad outcome
+    weight: np.ndarray  # float64, above zero
+    classes: np.ndarray  # (2,), as `y` spells them
+
+    def subset(self, chosen: np.ndarray) -> "Labels":
+        return Labels(self.rows[chosen], self.label[chosen], self.weight[chosen], self.classes)
+
+
 def read_features(X: Any, fitted_names: np.ndarray | None = None) -> Features:
     """Check `X` without copying it. With `fitted_names`, return those columns in that order."""
     if (
@@ -79,6 +91,33 @@ def read_survival(y: Any, patients: int) -> Survival:
         )
     strata = np.unique(y["stratum"], return_inverse=True)[1] if "stratum" in fields else np.zeros(patients)
     return Survival(time, np.ascontiguousarray(y[fields[0]]), strata.astype(np.int64))
+
+
+def read_labels(y: Any, patients: int) -> Labels:
+    """Check `y`, and scale its weights to sum to the number of equal patients that they are worth.
+
+    That is Kish's effective sample size. Without it, tests and penalties would take the patients who
+    stand in for the censored as so much more evidence.
+    """
+    y = np.asarray(y)
+    if y.shape != (patients,):
+        raise InputError(f"y must have one entry for each of the {patients} rows of X; got shape {y.shape}.")
+    if y.dtype.names and not {"label", "weight"} <= set(y.dtype.names):
+        raise InputError(f"y must hold two classes, or the fields label and weight; got dtype {y.dtype}.")
+    label, weight = (y["label"], y["weight"].astype(np.float64)) if y.dtype.names else (y, np.ones(patients))
+    if (bad := np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))).size:
+        raise InputError(f"y has missing, infinite or negative weights in rows {some(bad)}. Correct them.")
+    rows = np.flatnonzero(weight)
+    label, weight = label[rows], weight[rows]
+    if (bad := rows[pd.isna(label)]).size:
+        raise InputError(f"y has no class in rows {some(bad)}. Drop them, or give them weight 0.")
+    classes = np.unique(label)
+    if len(classes) != 2:
+        raise InputError(
+            f"y must hold two classes among the patients whose outcome is known; got {len(classes)} "
+            f"({some(classes)}). Use patients with both outcomes."
+        )
+    return Labels(rows, label == classes[1], weight * (weight.sum() / (weight @ weight)), classes)
 
 
 def outcome_array(**fields: Any) -> np.ndarray:
