@@ -1,0 +1,57 @@
+"""Trees of other shapes, converted to the form that `scoring` runs."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+import xgboost
+
+from lungsig.scoring.forms import Trees
+
+
+class LinkedNodes(NamedTuple):
+    """Nodes in any order. A patient goes `left` if their `feature` is at most `threshold`."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray  # -1 for a leaf
+    right: np.ndarray
+    value: np.ndarray  # read at leaves only
+
+
+def from_linked(roots: np.ndarray, nodes: LinkedNodes) -> Trees:
+    """Renumber the nodes so that siblings are neighbours. Leaves that nothing links to are dropped."""
+    inner = nodes.left >= 0
+    kept = np.concatenate([roots, np.column_stack([nodes.left[inner], nodes.right[inner]]).ravel()])
+    first_child = len(roots) + 2 * (np.cumsum(inner) - 1)
+    leaf = ~inner[kept]
+    return Trees(
+        roots=np.arange(len(roots), dtype=np.int32),
+        feature=np.where(leaf, -1, nodes.feature[kept]).astype(np.int32),
+        threshold=np.where(leaf, 0.0, nodes.threshold[kept]),
+        child=np.where(leaf, np.cumsum(leaf) - 1, first_child[kept]).astype(np.int32),
+        leaves=nodes.value[kept[leaf]],
+    )
+
+
+def from_xgboost(booster: xgboost.Booster) -> Trees:
+    """Give a single-output booster's margin, as `predict(output_margin=True)` does, for any objective."""
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    feature, condition, left, right = (
+        np.concatenate([tree[key] for tree in trees])
+        for key in ("split_indices", "split_conditions", "left_children", "right_children")
+    )
+    sizes = [len(tree["left_children"]) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    shift = np.where(left < 0, 0, np.repeat(roots, sizes))
+    # xgboost goes left if the feature, rounded to float32, is below the condition.
+    condition = condition.astype(np.float32)
+    threshold = (condition.astype(np.float64) + np.nextafter(condition, np.float32(-np.inf))) / 2
+    # A leaf keeps its value in `condition`. The form averages leaves where boosting sums them.
+    value = condition.astype(np.float64) * len(trees)
+    form = from_linked(roots, LinkedNodes(feature, threshold, left + shift, right + shift, value))
+    # Each objective stores the starting margin on a scale of its own, so read it off one prediction.
+    origin = np.zeros((1, booster.num_features()))
+    margin = booster.inplace_predict(origin, predict_type="margin", validate_features=False)
+    form.leaves[:] += margin[0] - form(origin)[0]
+    return form
