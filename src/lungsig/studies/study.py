@@ -83,8 +83,14 @@ def _incomplete(patients: Patients, column: str) -> bool:
 
 def describe(step: BaseEstimator) -> dict[str, Any]:
     """Return a step's class and parameters, those of nested estimators included."""
-    parameters = {"class": step, **step.get_params()}
-    return {key: type(x).__name__ if isinstance(x, BaseEstimator) else x for key, x in parameters.items()}
+    parameters: dict[str, Any] = {}
+    for key, value in {"class": step, **step.get_params()}.items():
+        if isinstance(value, tuple) and value and isinstance(value[0], BaseEstimator):
+            for place, member in enumerate(value):
+                parameters |= {f"{key}.{place}.{name}": own for name, own in describe(member).items()}
+        else:
+            parameters[key] = type(value).__name__ if isinstance(value, BaseEstimator) else value
+    return parameters
 
 
 def digest(*parts: object) -> str:
