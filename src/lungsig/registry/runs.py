@@ -139,10 +139,11 @@ def _log_variant(
         out_of_fold = pd.concat(repeats, names=["repeat"])[list(own.model.answer.served)]
         out_of_fold.insert(0, "fold", result.folds.ravel() + 1)
         _write_tables(folder, own.tables | {"out_of_fold": out_of_fold})
+        mark = " (simulated)" if own.model.simulated else ""
+        draw(folder, f"{own.name}, fitted on {result.enrolment.training.name}{mark}")
         for evaluation in own.evaluations:
             place = folder / evaluation_folder(evaluation)
             _write_tables(place, evaluation.tables)
-            mark = " (simulated)" if own.model.simulated else ""
             draw(place, f"{own.name}, {evaluation.protocol}, {evaluation.cohort}{mark}")
         name, settings = variant.made_by or (own.name, study.settings)
         _write_json(folder / "recipe.json", {"variant": name, "settings": settings.model_dump()})
