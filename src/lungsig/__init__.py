@@ -21,6 +21,7 @@ os.environ.update(
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
     "Cox": "learners.cox",
+    "CoxPanel": "learners.panel",
     "cox_screen": "selectors.cox_screen",
     "SurvivalForest": "learners.survival_forest",
 }

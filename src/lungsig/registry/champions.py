@@ -72,7 +72,7 @@ def register(store: Store, study: str, run_id: str) -> ModelVersion:
     """Return the version that holds a run's model, making one unless an identical model has one."""
     run, known = store.client.get_run(run_id), versions(store, study)
     for version in known:
-        if version.tags.get("fingerprint") == run.data.tags["fingerprint"]:
+        if all(version.tags.get(key) == run.data.tags[key] for key in ("fingerprint", "variant")):
             break
     else:
         if not any(

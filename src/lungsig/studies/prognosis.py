@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import FiniteFloat, PositiveInt, field_validator
+from pydantic import Field, FiniteFloat, PositiveInt, field_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
@@ -21,8 +21,9 @@ from lungsig.evaluation.survival import SurvivalJudge, curve_years
 from lungsig.learners.cox import Cox
 from lungsig.learners.cox_batch import fit_gene_sets
 from lungsig.learners.cox_diagnostics import baseline_hazard
+from lungsig.learners.panel import CoxPanel
 from lungsig.learners.weighted_score import WeightedScore
-from lungsig.preprocess.inputs import Inputs
+from lungsig.preprocess.inputs import REFERENCE_GENES, Inputs
 from lungsig.scoring.answers import Prognosis, stratum_labels
 from lungsig.scoring.forms import Form
 from lungsig.selectors.cox_screen import CoxSeeds
@@ -86,6 +87,7 @@ class PrognosisSettings(StudySettings):
     trees: PositiveInt = 1000
     candidates: PositiveInt = 100
     max_genes: PositiveInt = 30
+    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
     signatures: dict[Name, Signature] = {}
 
 
@@ -97,10 +99,15 @@ class PrognosisStudy(Study[PrognosisSettings]):
     def variants(self) -> list[Variant]:
         covariates = self.settings.covariates
         forest = MinimalDepthSeeds(self.settings.trees, random_state=self.settings.seed)
+        learner = CoxPanel(self.settings.panel_genes - REFERENCE_GENES, random_state=self.settings.seed)
+        panel = Pipeline([("inputs", Inputs(covariates, unit="log2")), ("panel", learner)])
         variants = [
             Variant("clinical", "A Cox model of the covariates.", _clinical(covariates), role="baseline"),
             *self._forward("cox-seeds", "univariate Cox tests", CoxSeeds()),
             *self._forward("forest-seeds", "a survival forest's minimal depth", forest),
+            Variant(
+                "panel", "Genes chosen for what they add to the covariates, as one cross-fitted score.", panel
+            ),
             *(self._fixed(name, signature) for name, signature in PUBLISHED_SIGNATURES.items()),
         ]
         if "stage" in covariates and "substage" not in covariates:

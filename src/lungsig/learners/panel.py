@@ -1,0 +1,165 @@
+"""A small gene panel on top of unpenalised clinical terms."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from lungsig.cohort.arrays import read_features, read_survival
+from lungsig.errors import InputError
+from lungsig.learners.cox import fit_cox
+from lungsig.scoring.forms import Form, Linear
+from lungsig.selectors.cox_screen import score_test
+
+BROAD_GENES = 200
+# Twice a normal's. Above it a gene is mostly zeros, or a few patients decide its test.
+HIGHEST_KURTOSIS = 6.0
+
+
+def gene_priors(scores: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Return what each gene's test is multiplied by: 0 for heavy tails, and a little more if it varies widely."""
+    squares = scores * scores
+    usable = (spread > 0) & (np.einsum("ij,ij->j", squares, squares) < HIGHEST_KURTOSIS * len(scores))
+    if not usable.any():
+        return np.zeros(len(spread))
+    return usable * np.minimum(spread / np.median(spread[usable]), 2) ** 0.25
+
+
+def panel_weights(tests: np.ndarray, scores: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:
+    """Weigh at most `size` genes by their own test and by their agreement with a broad score of the best ones.
+
+    A gene that tops the tests by luck is unrelated to the other leaders, while real ones come in programmes.
+    `scores` are standard scores of shape (patients, genes), of which only `rows` are read.
+    """
+    weights = np.zeros(len(tests))
+    pool = np.argsort(-np.abs(tests), kind="stable")[: 2 * BROAD_GENES]
+    pool = pool[tests[pool] != 0]
+    if not len(pool):
+        return weights
+    members = scores[:, pool][rows]
+    agreement = members.T @ (members @ _strongest(tests[pool], BROAD_GENES, BROAD_GENES))
+    merit = sum(part / np.sort(np.abs(part))[-size:].mean() for part in (tests[pool], agreement))
+    weights[pool] = _strongest(np.asarray(merit), size, 2 * size)
+    return weights
+
+
+def _strongest(values: np.ndarray, kept: int, floor_rank: int) -> np.ndarray:
+    """Keep the `kept` largest in size, each drawn towards 0 by the size of the one at `floor_rank`."""
+    order = np.argsort(-np.abs(values), kind="stable")
+    floor = np.abs(values[order[floor_rank]]) if floor_rank < len(values) else 0.0
+    shrunk = np.zeros(len(values))
+    shrunk[order[:kept]] = (values - np.sign(values) * floor)[order[:kept]]
+    return shrunk
+
+
+class Panel(BaseEstimator, ABC):
+    """The clinical terms, and one weighted sum of genes that were chosen for what they add to those.
+
+    On the patients that chose it, such a sum looks far stronger than it is. So its slope is fitted on
+    cross-fitted sums, each patient's from genes chosen without them, and shrunk by its uncertainty. With no
+    sign of a signal the slope is 0, and the model is the clinical one and uses no genes.
+
+    Parameters
+    ----------
+    size : the most genes to use. Give them on the log scale: their spread counts in their favour.
+    inner_folds : the folds of the cross-fitting.
+
+    Attributes
+    ----------
+    features_used_, coef_ : the columns in the model, and their weights.
+    table_ : DataFrame indexed by `gene`
+        The genes chosen, whatever the slope: `z`, adjusted for the clinical terms, `weight` in the sum, and
+        `inner_frequency`, the share of the inner folds that chose the gene too.
+    """
+
+    def __init__(self, size: int = 42, inner_folds: int = 10, random_state: Any = None) -> None:
+        self.size = size
+        self.inner_folds = inner_folds
+        self.random_state = random_state
+
+    @abstractmethod
+    def _tests(self, scores: np.ndarray, terms: np.ndarray, y: Any, rows: np.ndarray) -> np.ndarray:
+        """Return each gene's z for adding to the clinical `terms`, among the patients marked in `rows`."""
+
+    @abstractmethod
+    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, float]:
+        """Return the coefficients, after any intercept, and the last one's standard error."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.size < 1 or self.inner_folds < 2:
+            raise InputError(
+                f"size must be 1 or more and inner_folds 2 or more; got {self.size}, {self.inner_folds}."
+            )
+        values, names, clinical = read_features(X)
+        terms, scores = (
+            values[:, clinical].astype(np.float64),
+            np.ascontiguousarray(values.compress(~clinical, axis=1)),
+        )
+        centre, spread = scores.mean(axis=0), scores.std(axis=0)
+        scores -= centre
+        scores /= np.where(spread > 0, spread, np.inf)
+        priors = gene_priors(scores, spread)
+
+        def choose(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            """Return the tests, the weights, and every patient's sum, which has variance 1."""
+            tests = self._tests(scores, terms, y, rows)
+            weights = panel_weights(tests * priors, scores, rows, self.size)
+            total = scores[:, weights != 0] @ weights[weights != 0]
+            return tests, weights / (total.std() or 1), total / (total.std() or 1)
+
+        folds = np.random.default_rng(self.random_state).permutation(len(values)) % self.inner_folds
+        cross_fitted, times_chosen = np.zeros(len(values)), np.zeros(len(spread))
+        for fold in range(self.inner_folds):
+            _, weights, total = choose(folds != fold)
+            cross_fitted[folds == fold] = total[folds == fold]
+            times_chosen += weights != 0
+        tests, weights, _ = choose(np.ones(len(values), bool))
+        *leading, slope = self._shrunk_fit(terms, cross_fitted, y)
+
+        table = pd.DataFrame(
+            {"z": tests, "weight": weights, "inner_frequency": times_chosen / self.inner_folds}
+        )
+        table = table.set_axis(pd.Index(names[~clinical], name="gene"))[weights != 0]
+        self.table_ = table.sort_values("weight", key=abs, ascending=False)
+        used = slope * weights != 0
+        gene_coef = slope * weights[used] / spread[used]
+        self.feature_names_in_, self.features_used_ = (
+            names,
+            np.concatenate([names[clinical], names[~clinical][used]]),
+        )
+        intercepts = len(leading) - terms.shape[1]
+        self.coef_ = np.concatenate([leading[intercepts:], gene_coef])
+        self.intercept_ = float(sum(leading[:intercepts]) - gene_coef @ centre[used])
+        return self
+
+    def _shrunk_fit(self, terms: np.ndarray, total: np.ndarray, y: Any) -> np.ndarray:
+        """Move from the clinical fit towards the joint one, by the positive-part James-Stein factor."""
+        without = np.append(self._regress(terms, y)[0], 0.0)
+        joint, se = self._regress(np.column_stack([terms, total]), y)
+        share = 1 - (se / joint[-1]) ** 2 if joint[-1] > se else 0.0
+        return without + share * (joint - without)
+
+    def freeze(self) -> Form:
+        check_is_fitted(self)
+        return Linear(self.coef_, self.intercept_)
+
+    def _used(self, X: Any) -> np.ndarray:
+        values = read_features(X, self.feature_names_in_).values
+        return values[:, pd.Index(self.feature_names_in_).get_indexer(self.features_used_)]
+
+
+class CoxPanel(Panel):
+    """The panel for survival: Cox score tests choose the genes, and the prediction is a Cox linear predictor."""
+
+    def _tests(self, scores: np.ndarray, terms: np.ndarray, y: Any, rows: np.ndarray) -> np.ndarray:
+        return score_test(scores, read_survival(y, len(scores)), terms, rows.astype(np.float64))
+
+    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, float]:
+        fit = fit_cox(columns, read_survival(y, len(columns)))
+        return fit.coef, np.sqrt(fit.covariance[-1, -1]) if len(fit.coef) else np.nan
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.freeze()(self._used(X))
