@@ -38,7 +38,7 @@ def horizon_weights(time: np.ndarray, event: np.ndarray, years: float, groups: n
     Censoring is estimated within `groups`. In each, the weighted share of events is Kaplan-Meier's exactly.
     """
     weights = np.zeros(len(time))
-    known = event | (time > years)
+    known = event | (time >= years)
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
         times, positions, leaving = np.unique(time[rows], return_inverse=True, return_counts=True)
