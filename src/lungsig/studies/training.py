@@ -16,7 +16,6 @@ from lungsig.evaluation.folds import assign_folds, assign_site_folds, crossed
 from lungsig.evaluation.judge import Judge
 from lungsig.evaluation.protocols import held_out, nested
 from lungsig.preprocess.calibration import NotScorableError, absent_genes, calibrate
-from lungsig.scoring.forms import Linear
 from lungsig.scoring.model import Model
 from lungsig.studies.enrolment import Enrolment
 from lungsig.studies.fitting import Failure, Fit, fit_fold, predict_patients
@@ -143,8 +142,7 @@ def _gene_table(final: Fit, per_fold: Sequence[Fit]) -> pd.DataFrame:
     ).value_counts()
     table = pd.DataFrame(index=pd.Index(model.genes, object, name="gene"))
     table["weight"] = final.weights.reindex(table.index, fill_value=0.0)
-    if isinstance(model.form, Linear):
-        table["weight"] *= model.units  # per standard deviation, whatever the features' unit
+    table["weight"] *= model.units  # per standard deviation, whatever the features' unit
     table["role"] = np.where(table.index.isin(model.signature), "signature", "reference")
     table["selection_frequency"] = chosen.reindex(table.index, fill_value=0) / len(per_fold)
     return table.iloc[np.lexsort((-table["weight"].abs(), table["role"] == "reference"))]
