@@ -10,6 +10,21 @@ from lungsig.cohort.patients import Patients
 from lungsig.evaluation.estimates import Effect
 
 
+def beyond_covariates(score: pd.Series, folds: pd.Series, covariates: np.ndarray) -> np.ndarray:
+    """Return the part of `score` that the covariates don't explain, in the score's standard deviations.
+
+    This is done fold by fold. A fold's clinical weights err against its own test patients, since those are
+    the ones that it lacks, and one adjustment for all folds would blame that on the genes.
+    """
+    rest = score.to_numpy(np.float64) / (score.std() or 1)
+    for fold in folds.unique():
+        rows = (folds == fold).to_numpy()
+        terms = np.column_stack([np.ones(rows.sum()), covariates[rows]])
+        rest[rows] -= terms @ np.linalg.lstsq(terms, rest[rows])[0]
+    # What is left of a purely clinical score is rounding error.
+    return rest if rest.std() > 1e-5 else np.zeros(len(rest))
+
+
 class Judge(ABC):
     """Scores held-out predictions for one set of patients, with a row per patient.
 
@@ -43,7 +58,10 @@ class Judge(ABC):
 
     @abstractmethod
     def added_value(self, predictions: pd.DataFrame, groups: np.ndarray) -> Effect:
-        """Return the effect of the score once the covariates are allowed for, positive if it helps."""
+        """Return the effect of the score once the covariates are allowed for, positive if it helps.
+
+        `predictions` has a `fold` column here, for `beyond_covariates`.
+        """
 
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
         """Return further metrics, NaN where one can't be estimated."""

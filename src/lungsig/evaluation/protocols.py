@@ -110,7 +110,7 @@ def _regressions(
 ) -> dict[str, Estimate]:
     effects, p_values = [], []
     for table, fold in zip(predictions, folds, strict=True):
-        groups = crossed(fold, judge.groups)
+        table, groups = table.assign(fold=fold), crossed(fold, judge.groups)
         effects.append({judge.added: judge.added_value(table, groups), **judge.effects(table, groups)})
         if judge.sites is not None:
             effects[-1][f"{judge.added}_within_sites"] = judge.added_value(

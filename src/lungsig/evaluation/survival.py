@@ -10,7 +10,7 @@ from lungsig.cohort.arrays import Survival, read_survival
 from lungsig.cohort.patients import Patients
 from lungsig.evaluation.censoring import curve_at, horizon_weights, kaplan_meier, supported
 from lungsig.evaluation.estimates import Effect, ratio
-from lungsig.evaluation.judge import Judge
+from lungsig.evaluation.judge import Judge, beyond_covariates
 from lungsig.kernels.concordance import concordance
 from lungsig.learners.cox import fit_cox
 from lungsig.learners.cox_diagnostics import proportional_hazards_test
@@ -94,8 +94,8 @@ class SurvivalJudge(Judge):
         return c_index(self.time, self.event, score, weights, groups)
 
     def added_value(self, predictions: pd.DataFrame, groups: np.ndarray) -> Effect:
-        risk = predictions["risk_score"].to_numpy()
-        return cox_effect(np.column_stack([self.covariates, risk / (risk.std() or 1)]), self._within(groups))
+        rest = beyond_covariates(predictions["risk_score"], predictions["fold"], self.covariates)
+        return cox_effect(np.column_stack([self.covariates, rest]), self._within(groups))
 
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
         risk = predictions["risk_score"].to_numpy()

@@ -17,6 +17,8 @@ from lungsig.selectors.cox_screen import score_test
 BROAD_GENES = 200
 # Twice a normal's. Above it a gene is mostly zeros, or a few patients decide its test.
 HIGHEST_KURTOSIS = 6.0
+# What to expect of a gene score's log hazard ratio per standard deviation, before seeing the cohort.
+USUAL_SLOPE, USUAL_SLOPE_SD = 0.25, 0.15
 
 
 def gene_priors(scores: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -59,8 +61,8 @@ class Panel(BaseEstimator, ABC):
     """The clinical terms, and one weighted sum of genes that were chosen for what they add to those.
 
     On the patients that chose it, such a sum looks far stronger than it is. So its slope is fitted on
-    cross-fitted sums, each patient's from genes chosen without them, and shrunk by its uncertainty. With no
-    sign of a signal the slope is 0, and the model is the clinical one and uses no genes.
+    cross-fitted sums, each patient's from genes chosen without them. That slope is noisy, so a weak one is
+    drawn towards a modest prior. If the data still speak against the genes, the model uses none.
 
     Parameters
     ----------
@@ -85,8 +87,8 @@ class Panel(BaseEstimator, ABC):
         """Return each gene's z for adding to the clinical `terms`, among the patients marked in `rows`."""
 
     @abstractmethod
-    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, float]:
-        """Return the coefficients, after any intercept, and the last one's standard error."""
+    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the coefficients, any intercept first, and their covariance."""
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.size < 1 or self.inner_folds < 2:
@@ -117,7 +119,7 @@ class Panel(BaseEstimator, ABC):
             cross_fitted[folds == fold] = total[folds == fold]
             times_chosen += weights != 0
         tests, weights, _ = choose(np.ones(len(values), bool))
-        *leading, slope = self._shrunk_fit(terms, cross_fitted, y)
+        *leading, slope = self._cross_fitted_coef(terms, cross_fitted, y)
 
         table = pd.DataFrame(
             {"z": tests, "weight": weights, "inner_frequency": times_chosen / self.inner_folds}
@@ -135,12 +137,18 @@ class Panel(BaseEstimator, ABC):
         self.intercept_ = float(sum(leading[:intercepts]) - gene_coef @ centre[used])
         return self
 
-    def _shrunk_fit(self, terms: np.ndarray, total: np.ndarray, y: Any) -> np.ndarray:
-        """Move from the clinical fit towards the joint one, by the positive-part James-Stein factor."""
-        without = np.append(self._regress(terms, y)[0], 0.0)
-        joint, se = self._regress(np.column_stack([terms, total]), y)
-        share = 1 - (se / joint[-1]) ** 2 if joint[-1] > se else 0.0
-        return without + share * (joint - without)
+    def _cross_fitted_coef(self, terms: np.ndarray, total: np.ndarray, y: Any) -> np.ndarray:
+        """Fit the terms and the sum's slope, and steady a weak slope with what is usual for such a score."""
+        coef, covariance = self._regress(np.column_stack([terms, total]), y)
+        if not covariance[-1, -1] > 0:
+            return np.append(coef[:-1], 0.0)
+        # The folds train on each other's outcomes, which about doubles the slope's variance.
+        trust = USUAL_SLOPE_SD**2 / (USUAL_SLOPE_SD**2 + 2 * covariance[-1, -1])
+        slope = max(trust * coef[-1] + (1 - trust) * USUAL_SLOPE, coef[-1], 0)
+        # The other coefficients move with the slope as the likelihood's curvature says.
+        return np.append(
+            coef[:-1] + (slope - coef[-1]) * np.nan_to_num(covariance[:-1, -1]) / covariance[-1, -1], slope
+        )
 
     def freeze(self) -> Form:
         check_is_fitted(self)
@@ -157,9 +165,9 @@ class CoxPanel(Panel):
     def _tests(self, scores: np.ndarray, terms: np.ndarray, y: Any, rows: np.ndarray) -> np.ndarray:
         return score_test(scores, read_survival(y, len(scores)), terms, rows.astype(np.float64))
 
-    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, float]:
+    def _regress(self, columns: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarray]:
         fit = fit_cox(columns, read_survival(y, len(columns)))
-        return fit.coef, np.sqrt(fit.covariance[-1, -1]) if len(fit.coef) else np.nan
+        return fit.coef, fit.covariance
 
     def predict(self, X: Any) -> np.ndarray:
         return self.freeze()(self._used(X))
