@@ -15,6 +15,7 @@ from lungsig.scoring.forms import Form, Linear
 from lungsig.selectors.cox_screen import score_test
 
 BROAD_GENES = 200
+AGREEMENT_WEIGHT = 0.5
 # Twice a normal's. Above it a gene is mostly zeros, or a few patients decide its test.
 HIGHEST_KURTOSIS = 6.0
 # What to expect of a gene score's log hazard ratio per standard deviation, before seeing the cohort.
@@ -34,6 +35,7 @@ def panel_weights(tests: np.ndarray, scores: np.ndarray, rows: np.ndarray, size:
     """Weigh at most `size` genes by their own test and by their agreement with a broad score of the best ones.
 
     A gene that tops the tests by luck is unrelated to the other leaders, while real ones come in programmes.
+    Half of the places go to genes of each sign, so that one programme can't fill the panel.
     `scores` are standard scores of shape (patients, genes), of which only `rows` are read.
     """
     weights = np.zeros(len(tests))
@@ -41,20 +43,28 @@ def panel_weights(tests: np.ndarray, scores: np.ndarray, rows: np.ndarray, size:
     pool = pool[tests[pool] != 0]
     if not len(pool):
         return weights
-    members = scores[:, pool][rows]
-    agreement = members.T @ (members @ _strongest(tests[pool], BROAD_GENES, BROAD_GENES))
-    merit = sum(part / np.sort(np.abs(part))[-size:].mean() for part in (tests[pool], agreement))
-    weights[pool] = _strongest(np.asarray(merit), size, 2 * size)
+    own, members = tests[pool], scores[:, pool][rows]
+    agreement = members.T @ (members @ _shrunk(own, _size_at(own, BROAD_GENES)))
+    merit = (
+        own / np.abs(own[:size]).mean()
+        + AGREEMENT_WEIGHT * agreement / np.sort(np.abs(agreement))[-size:].mean()
+    )
+    places = {1: size - size // 2, -1: size // 2}
+    sides = {sign: np.maximum(sign * merit, 0) for sign in places}
+    floor = min(_size_at(merit, 3 * size), *(_size_at(sides[sign], places[sign]) for sign in places))
+    for sign, side in sides.items():
+        best = np.argsort(-side, kind="stable")[: places[sign]]
+        weights[pool[best]] += sign * _shrunk(side[best], floor)
     return weights
 
 
-def _strongest(values: np.ndarray, kept: int, floor_rank: int) -> np.ndarray:
-    """Keep the `kept` largest in size, each drawn towards 0 by the size of the one at `floor_rank`."""
-    order = np.argsort(-np.abs(values), kind="stable")
-    floor = np.abs(values[order[floor_rank]]) if floor_rank < len(values) else 0.0
-    shrunk = np.zeros(len(values))
-    shrunk[order[:kept]] = (values - np.sign(values) * floor)[order[:kept]]
-    return shrunk
+def _size_at(values: np.ndarray, rank: int) -> float:
+    """Return the size of the value that `rank` others exceed, or 0 if there aren't that many."""
+    return float(np.sort(np.abs(values))[-1 - rank]) if rank < len(values) else 0.0
+
+
+def _shrunk(values: np.ndarray, amount: float) -> np.ndarray:
+    return np.sign(values) * np.maximum(np.abs(values) - amount, 0)
 
 
 class Panel(BaseEstimator, ABC):
