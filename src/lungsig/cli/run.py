@@ -23,6 +23,10 @@ def run(
     genes_from: Annotated[
         list[str] | None, _repeatable("--genes-from", "COHORT", "Use only genes that this cohort measures.")
     ] = None,
+    platforms: Annotated[
+        list[str] | None,
+        _repeatable("--platform", "COHORT", "Calibrate the models on this cohort's expression."),
+    ] = None,
     variants: Annotated[
         list[str] | None, _repeatable("--variant", "NAME", "Run only this variant, and the baseline.")
     ] = None,
@@ -42,6 +46,7 @@ def run(
         "train": train,
         "external": external,
         "genes_from": genes_from,
+        "platforms": platforms,
         "variants": variants,
         "where": where,
         "holdout_sites": holdout_sites,

@@ -70,7 +70,7 @@ def calibrate(model: Model, reference: Patients) -> Model:
         )
     own = model.platforms[0]
     platform = fit_platform(name, reference.scales[name], reference.values_of(model.genes), own.references)
-    absent = absent_genes(model, platform)
+    absent = _absent_genes(model, platform)
     lost = [gene for gene in model.signature if gene in absent]
     unscaled = platform.scale not in LOG_SCALES and len(platform.references) < len(own.references) / 2
     if len(lost) > MOST_ABSENT_SHARE * len(model.signature) or unscaled:
@@ -81,6 +81,12 @@ def calibrate(model: Model, reference: Patients) -> Model:
     return replace(model, platforms=(*(other for other in model.platforms if other.name != name), platform))
 
 
-def absent_genes(model: Model, platform: Platform) -> Sequence[str]:
+def lacking_note(model: Model, name: str) -> str:
+    """Say which genes the model does without on a platform, if any."""
+    absent = [gene for own in model.platforms if own.name == name for gene in _absent_genes(model, own)]
+    return f"On {name} it does without the genes that aren't measured: {', '.join(absent)}." if absent else ""
+
+
+def _absent_genes(model: Model, platform: Platform) -> Sequence[str]:
     """Name the genes that the model was trained with and `platform` doesn't measure."""
     return [model.genes[gene] for gene in np.flatnonzero(model.platforms[0].measured & ~platform.measured)]

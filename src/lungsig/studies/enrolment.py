@@ -26,7 +26,7 @@ class Enrolment:
     ----------
     study : the study, without the default covariates that its training cohorts lack.
     external : by name, each external cohort and held-out site.
-    references : each external cohort in full and without its clinical table, to calibrate its platform.
+    references : each other cohort that the study names, without its clinical table, to calibrate its platform.
     counts : `cohort`, `reason` and `patients`, with the reason "used" for those who are.
     notes : what else was handled by rule, a sentence each.
     """
@@ -75,7 +75,9 @@ def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
             f"Study {study.name} has {events} events among {len(training)} training patients, and needs "
             f"{max(FEWEST_EVENTS, settings.folds)}. Add a cohort with --train, or loosen --where."
         )
-    references = {cohort.name: as_reference(cohort) for cohort in external}
+    references = {
+        name: as_reference(cohorts[name]) for name in settings.cohorts if name not in settings.train
+    }
     table = pd.DataFrame(counts, columns=["cohort", "reason", "patients"])
     return Enrolment(study, training, held_out, references, table, notes)
 

@@ -27,6 +27,7 @@ class StudySettings(Strict):
     train: Names = []
     external: Names = []
     genes_from: Names = []
+    platforms: Names = []
     variants: Names = []
     where: str | None = None
     holdout_sites: Names = []
@@ -43,4 +44,4 @@ class StudySettings(Strict):
 
     @property
     def cohorts(self) -> list[str]:
-        return list(dict.fromkeys([*self.train, *self.external, *self.genes_from]))
+        return list(dict.fromkeys([*self.train, *self.external, *self.genes_from, *self.platforms]))

@@ -15,7 +15,7 @@ from lungsig.evaluation.estimates import Estimate, Evaluation
 from lungsig.evaluation.folds import assign_folds, assign_site_folds, crossed
 from lungsig.evaluation.judge import Judge
 from lungsig.evaluation.protocols import held_out, nested
-from lungsig.preprocess.calibration import NotScorableError, absent_genes, calibrate
+from lungsig.preprocess.calibration import NotScorableError, calibrate, lacking_note
 from lungsig.scoring.model import Model
 from lungsig.studies.enrolment import Enrolment
 from lungsig.studies.fitting import Failure, Fit, fit_fold, predict_patients
@@ -70,6 +70,13 @@ def train_study(
             rivals = {gain: rival.out_of_fold for gain, rival in baselines.items()}
             evaluation = nested(result.judge, folds, own.out_of_fold, rivals)
             own.evaluations.append(_labelled(evaluation, own.variant, training))
+    for name in (name for name in enrolment.references if name not in enrolment.external):
+        for own in _finished(result):
+            try:
+                own.model, note = _calibrated(cast(Model, own.model), enrolment.references[name])
+            except NotScorableError as error:
+                note = f"Not calibrated: {error}"
+            own.notes += [note] if note else []
     for name, patients in enrolment.external.items():
         _evaluate_external(result, name, patients, baselines)
     for name in [name for name, own in result.variants.items() if own.variant.role == "yardstick"]:
@@ -179,7 +186,7 @@ def _evaluate_external(
     for own in _finished(result):
         with _failing_alone(own):
             try:
-                own.model, notes[own.name] = _calibrated(cast(Model, own.model), result.enrolment, patients)
+                own.model, notes[own.name] = _ready_for(cast(Model, own.model), result.enrolment, patients)
                 predictions[own.name] = predict_patients(own.model, patients)
             except NotScorableError as error:
                 note = f"Not scorable: {error}"
@@ -194,14 +201,17 @@ def _evaluate_external(
             own.evaluations.append(_labelled(evaluation, own.variant, patients))
 
 
-def _calibrated(model: Model, enrolment: Enrolment, patients: Patients) -> tuple[Model, str]:
-    """Calibrate for an external cohort, and name any genes that it does without."""
+def _ready_for(model: Model, enrolment: Enrolment, patients: Patients) -> tuple[Model, str]:
+    """Make a model ready for an external cohort or a held-out site."""
     if absent := [field.name for field in model.fields if field.name not in patients.clinical]:
         raise NotScorableError(f"{patients.name} doesn't record {some(absent)}.")
     if patients.name not in enrolment.references:
         if model.genes and (unseen := set(patients.cohort_names) - set(model.trained_on)):
             raise NotScorableError(f"All of {some(unseen)} is held out. Make it an external cohort instead.")
         return model, ""
-    model = calibrate(model, enrolment.references[patients.name])
-    lacking = absent_genes(model, model.platforms[-1]) if model.genes else ()
-    return model, f"Scored without the genes that it lacks: {', '.join(lacking)}." if lacking else ""
+    return _calibrated(model, enrolment.references[patients.name])
+
+
+def _calibrated(model: Model, reference: Patients) -> tuple[Model, str]:
+    model = calibrate(model, reference)
+    return model, lacking_note(model, reference.name)

@@ -35,14 +35,13 @@ def open_model(
 
 def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:
     """Calibrate a model on one of the workspace's cohorts, and report any genes that it must do without."""
-    from lungsig.preprocess.calibration import absent_genes, calibrate
+    from lungsig.preprocess.calibration import calibrate, lacking_note
     from lungsig.studies.enrolment import as_reference
 
     verified_hash(workspace)
     model = calibrate(model, as_reference(open_cohorts(workspace, [cohort])[cohort]))
-    for platform in model.platforms:
-        if platform.name == cohort and (absent := absent_genes(model, platform)):
-            log.info("On %s the model does without the genes that it lacks: %s.", cohort, ", ".join(absent))
+    if note := lacking_note(model, cohort):
+        log.info("%s", note)
     return model
 
 
