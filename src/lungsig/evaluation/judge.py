@@ -63,6 +63,10 @@ class Judge(ABC):
         `predictions` has a `fold` column here, for `beyond_covariates`.
         """
 
+    def readings(self, score: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """Return `metric` taken in other ways, such as on some patients only. Each gets its gains too."""
+        return {}
+
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
         """Return further metrics, NaN where one can't be estimated."""
         return {}

@@ -93,15 +93,18 @@ def against_random(
 def _measures(
     judge: Judge, predictions: pd.DataFrame, baselines: Mapping[str, pd.DataFrame], weights: np.ndarray
 ) -> dict[str, np.ndarray]:
-    def quality(table: pd.DataFrame, groups: np.ndarray) -> np.ndarray:
-        return judge.quality(table[judge.score].to_numpy(float), weights, groups)
+    def by_suffix(table: pd.DataFrame) -> dict[str, np.ndarray]:
+        score = table[judge.score].to_numpy(float)
+        readings = {f"_{name}": figure for name, figure in judge.readings(score, weights).items()}
+        return {"": judge.quality(score, weights, judge.groups), **readings}
 
-    own = quality(predictions, judge.groups)
-    figures = {judge.metric: own} | {
-        gain: own - quality(rival, judge.groups) for gain, rival in baselines.items()
-    }
+    own = by_suffix(predictions)
+    figures = {judge.metric + suffix: figure for suffix, figure in own.items()}
+    for gain, rival in baselines.items():
+        figures |= {gain + suffix: own[suffix] - figure for suffix, figure in by_suffix(rival).items()}
     if judge.sites is not None:
-        figures[f"{judge.metric}_within_sites"] = quality(predictions, crossed(judge.sites, judge.groups))
+        score, groups = predictions[judge.score].to_numpy(float), crossed(judge.sites, judge.groups)
+        figures[f"{judge.metric}_within_sites"] = judge.quality(score, weights, groups)
     return figures | judge.measures(predictions, weights)
 
 

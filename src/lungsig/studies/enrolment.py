@@ -68,6 +68,7 @@ def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
             reasons = "; ".join(f"{cohort}: {number} {reason}" for cohort, reason, number in counts)
             raise InputError(f"Study {study.name} has no patients left in {name or 'training'} ({reasons}).")
         study.check(patients)
+        notes += study.assumptions(patients)
         if gaps := np.isnan(patients.expression).sum():
             notes.append(f"{name}: {gaps:,} missing expression values are taken as their gene's mean.")
     if (events := study.events(training).sum()) < max(FEWEST_EVENTS, settings.folds):

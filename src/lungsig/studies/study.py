@@ -156,5 +156,9 @@ class Study(ABC, Generic[Settings]):
     def check(self, patients: Patients) -> None:
         """Raise an `InputError` if these training or external patients can't answer the question."""
 
+    def assumptions(self, patients: Patients) -> list[str]:
+        """Say, a sentence each, what results on these patients take for granted."""
+        return []
+
     def covariate_terms(self, patients: Patients) -> np.ndarray:
         return Inputs(self.settings.covariates, genes=False).fit_transform(patients).to_numpy(np.float64)
