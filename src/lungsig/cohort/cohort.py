@@ -31,6 +31,8 @@ class Cohort:
         Whether chemotherapy was allocated at random.
     notes : tuple of str
         What was understood and what was left out while reading, a sentence each.
+    rma_reference : dict of arrays, or None
+        For a cohort made from CEL files, what it takes to process a later array alone in the same way.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Cohort:
     simulated: bool = False
     randomised: bool = False
     notes: tuple[str, ...] = ()
+    rma_reference: dict[str, np.ndarray] | None = None
 
     @cached_property
     def digest(self) -> str:

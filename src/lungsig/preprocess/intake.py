@@ -1,89 +1,247 @@
 """From a user's files to a cohort, or to a table of patients to score."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lungsig.cohort.cohort import DAYS_PER_YEAR, Cohort
-from lungsig.errors import InputError
-from lungsig.scoring.scales import Scale
-from lungsig.scoring.spellings import LEVELS, respell
-
-DAYS_PER = {"days": 1.0, "months": DAYS_PER_YEAR / 12, "years": DAYS_PER_YEAR}
+from lungsig.cohort.cohort import Cohort
+from lungsig.errors import InputError, some
+from lungsig.preprocess.clinical import (
+    Records,
+    clean,
+    describe,
+    excluded,
+    numbers_or_text,
+    read_records,
+    without_repeats,
+)
+from lungsig.preprocess.clinical_dates import DateOrder
+from lungsig.preprocess.expression import RmaReference, gene_of_each_feature, link, read_expression
+from lungsig.preprocess.gene_names import merge_features, name_genes
+from lungsig.preprocess.identity import check_sex
+from lungsig.preprocess.notes import counted, left_out
+from lungsig.preprocess.scale_detection import detect_scale
+from lungsig.readers.cells import why_no_number
+from lungsig.readers.matrix import Matrix
+from lungsig.readers.tables import TEXT, bare
+from lungsig.scoring.scales import LOG_SCALES, Scale
 
 
 def read_cohort(
     name: str,
-    clinical: Path,
+    clinical: Path | Sequence[Path],
     expression: Path | None = None,
     annotation: Path | None = None,
     columns: Mapping[str, str] = {},
     scale: Scale | None = None,
     randomised: bool = False,
+    *,
+    recode: Mapping[str, Mapping[str, str]] = {},
+    exclude: Mapping[str, Sequence[str]] = {},
+    dates: DateOrder | None = None,
+    log10: bool = False,
+    cdf: Path | None = None,
+    gene_index: Path | None = None,
 ) -> Cohort:
-    """Read a cohort. `columns` maps our column names to the file's."""
-    table = _clinical(clinical, columns)
-    for outcome in ("os", "rfs"):
-        for unit, days in DAYS_PER.items():
-            if f"{outcome}_{unit}" in table:
-                table[f"{outcome}_days"] = table.pop(f"{outcome}_{unit}").astype(float) * days
-        if (event := f"{outcome}_event") in table:
-            table[event] = table[event].replace({"Alive": "0", "Dead": "1"}).astype(float)
-    notes = [f"Read {len(table):,} patients from {clinical.name}."]
-    values = None
+    """Read a cohort. What can't be read is refused; what only looks wrong is kept for validation.
+
+    Parameters
+    ----------
+    clinical : a file, or several, of which the first lists the patients
+    columns : the file's column for each of ours, or "" for none
+    scale : the scale of the values, if it is not to be detected
+    recode : for each of our columns, what to read in place of which values
+    exclude : for each of the file's columns, the values whose rows are left out
+    log10 : whether the values are logarithms to base 10
+    cdf : the chip's layout, for CEL files
+    gene_index : the table that `gene_names.index_gene_table` made, to bring symbols up to date
+    """
+    records = read_records(_paths(clinical), columns, recode)
+    text = records.columns.table
+    if (nameless := np.flatnonzero(text.index == "")).size:
+        raise InputError(
+            f"{records.columns.place} has no patient's id in rows {some(nameless + 1)} below its header. "
+            "Add the ids, or remove those rows."
+        )
+    notes: list[str] = []
+    kept = records.tumour.copy()
+    notes += left_out(text.index[~kept], "row", "normal tissue, or a further sample of a patient")
+    unwanted = excluded(records.columns, exclude)
+    notes += left_out(text.index[kept & unwanted], "row", "excluded")
+    kept &= ~unwanted
+
+    values, reference, about_values = None, None, list[str]()
     if expression is not None:
-        values = _expression(expression, annotation).astype(np.float32)
-        numbers = values.to_numpy()
-        linear: Scale = "counts" if np.nanmax(numbers % 1) == 0 else "linear"
-        scale = scale or (linear if np.nanmax(numbers) > 30 else "log2")
-        notes.append(f"Read {values.shape[1]:,} genes on the {scale} scale.")
-    return Cohort(name, table, values, scale, randomised=randomised, notes=tuple(notes))
+        matrix, reference = read_expression(expression, records, np.float32, cdf)
+        matrix = _patients_only(matrix, records, kept, expression, about_values)
+        measured = text.index.isin(matrix.samples)
+        if records.whole_project:
+            notes += left_out(text.index[kept & ~measured], "patient", "in the project, but not measured")
+            kept &= measured
+        elif (kept & ~measured).any():
+            about_values.append(f"There is no expression for {some(text.index[kept & ~measured])}.")
+        values, scale = _genes(_in_base_two(matrix, log10), annotation, gene_index, scale, about_values)
+    elif annotation or cdf or scale or log10:
+        raise InputError(
+            "--annotation, --cdf, --scale and --log10 describe expression values. Pass --expression too."
+        )
+    if not kept.any():
+        raise InputError(f"No patient of {records.columns.place} is left. {' '.join(notes)}")
+
+    records.columns.table = text[kept]
+    table = without_repeats(clean(records.columns, dates))
+    if len(table) < kept.sum():
+        notes.append(f"Merged {counted(kept.sum() - len(table), 'row')} that repeated another exactly.")
+    notes = [
+        f"Read {counted(table.index.nunique(), 'patient')}.",
+        *notes,
+        *describe(records.columns, table),
+        *about_values,
+    ]
+    cohort = Cohort(name, table, values, scale, randomised=randomised, rma_reference=reference)
+    return replace(cohort, notes=(*notes, *check_sex(cohort)))
 
 
 def read_patients(
-    clinical: Path,
+    clinical: Path | Sequence[Path],
     expression: Path | None = None,
     annotation: Path | None = None,
     columns: Mapping[str, str] = {},
     genes: Collection[str] | None = None,
+    *,
+    recode: Mapping[str, Mapping[str, str]] = {},
+    log10: bool = False,
+    rma_reference: RmaReference | None = None,
+    gene_index: Path | None = None,
 ) -> pd.DataFrame:
-    """Read a row for each row of the clinical file, with its columns and those of `genes` that there are."""
-    table = _clinical(clinical, columns)
+    """Read a row for each row of the clinical file, with its columns and those of `genes` that there are.
+
+    No cell refuses the file: one that should hold a number but doesn't keeps its text, and a patient without
+    expression (or whose sample is of normal tissue) has NaN. Without `expression`, the genes are looked for
+    among the clinical file's columns. CEL files are processed one by one against `rma_reference`.
+    """
+    records = read_records(_paths(clinical), columns, recode)
+    table = clean(records.columns, outcomes=False)
     if expression is None:
+        return _with_own_genes(table, genes or (), gene_index)
+    matrix = _in_base_two(read_expression(expression, records, np.float64, reference=rma_reference)[0], log10)
+    samples, tumour, ids = link(matrix, records, expression)
+    names, _ = gene_of_each_feature(matrix, annotation, gene_index, genes or ())
+    chosen = pd.Index(names).isin(set(names) - {""} if genes is None else genes)
+    merged, found = merge_features(matrix.values if chosen.all() else matrix.values[:, chosen], names[chosen])
+    values = pd.DataFrame(merged, samples, found, copy=False)
+
+    gene_of = dict(zip(matrix.features[chosen], names[chosen], strict=True)) if matrix.unreadable else {}
+    texts: dict[str, dict[str, str]] = {}
+    for (sample, feature), cell in matrix.unreadable.items():
+        if feature in gene_of:
+            texts.setdefault(gene_of[feature], {})[sample] = cell
+    for gene, cells in texts.items():
+        values[gene] = np.where(
+            matrix.samples.isin(cells), matrix.samples.map(cells), values[gene].astype(object)
+        )
+    values = without_repeats(values if tumour.all() else values[tumour])
+    if values.index.has_duplicates:
+        twice = values.index.duplicated(keep=False)
+        values = values.astype(object)
+        values.loc[twice] = "several samples with this id"
+        values = values[~values.index.duplicated()]
+    values = values.reindex(ids.where(records.tumour)).set_axis(table.index)
+    return pd.concat([table.loc[:, ~table.columns.isin(found)], values], axis=1, copy=False)
+
+
+def _paths(clinical: Path | Sequence[Path]) -> Sequence[Path]:
+    return [clinical] if isinstance(clinical, Path) else clinical
+
+
+def _in_base_two(matrix: Matrix, log10: bool) -> Matrix:
+    if not (log10 or matrix.log10):
+        return matrix
+    return replace(matrix, values=matrix.values * matrix.values.dtype.type(np.log2(10)), log10=True)
+
+
+def _patients_only(
+    matrix: Matrix, records: Records, kept: np.ndarray, path: Path, notes: list[str]
+) -> Matrix:
+    """Keep the samples of the `kept` rows in their order, and then those that no row mentions."""
+    samples, tumour, ids = link(matrix, records, path)
+    notes += matrix.notes
+    notes += left_out(samples[~tumour], "sample", "not a primary tumour, or a further one of a patient")
+    rows = pd.Series(np.flatnonzero(kept), ids[kept])
+    row = rows[~rows.index.duplicated()].reindex(samples).to_numpy()
+    used = tumour & (~np.isnan(row) | ~samples.isin(ids))
+
+    # A column that is text throughout describes the rows. Text among numbers is a mistake.
+    features = np.ones(len(matrix.features), bool)
+    if matrix.unreadable:
+        empty = np.isnan(matrix.values)
+        texts = [Counter(place[axis] for place in matrix.unreadable) for axis in (0, 1)]
+        described = empty.all(axis=1) & np.isnan(row) & matrix.samples.isin(texts[0])
+        used &= ~described
+        features = ~(
+            empty.all(axis=0) & np.array([texts[1][name] > used.sum() / 2 for name in matrix.features])
+        )
+        notes += left_out([*matrix.samples[described], *matrix.features[~features]], "field", "all text")
+        samples_used, features_used = set(matrix.samples[used]), set(matrix.features[features])
+        for (sample, feature), cell in matrix.unreadable.items():
+            if sample in samples_used and feature in features_used:
+                raise InputError(f"{path}, sample {sample}, feature {feature}: {why_no_number(cell)}.")
+    if (strangers := used & np.isnan(row)).any():
+        notes.append(f"There is no clinical row for {some(samples[strangers])}.")
+
+    patients = samples.where(np.isnan(row), records.columns.table.index[np.nan_to_num(row).astype(int)])
+    order = np.flatnonzero(used)[np.argsort(row[used], kind="stable")]
+    values = matrix.values if np.array_equal(order, np.arange(len(samples))) else matrix.values[order]
+    values = values if features.all() else values[:, features]
+    if not np.isfinite(values[:1]).any() and not np.isfinite(values).any():
+        raise InputError(f"{path} has no expression values for these patients. Check the file.")
+    symbols = None if matrix.symbols is None else matrix.symbols[features]
+    return replace(
+        matrix, samples=patients[order], features=matrix.features[features], values=values, symbols=symbols
+    )
+
+
+def _genes(
+    matrix: Matrix, annotation: Path | None, gene_index: Path | None, scale: Scale | None, notes: list[str]
+) -> tuple[pd.DataFrame, Scale]:
+    arrays = bare(matrix.heading).startswith(("idref", "probe"))
+    detected = matrix.scale or detect_scale(matrix.values, arrays)
+    if matrix.log10:
+        if (scale or detected) not in LOG_SCALES:
+            raise InputError(
+                f"The values can't be both log10 and {scale or detected}. Check --log10 and --scale."
+            )
+        notes.append("Converted the values from log10 to log2.")
+    names, about_names = gene_of_each_feature(matrix, annotation, gene_index)
+    values, genes = merge_features(matrix.values, names)
+    table = pd.DataFrame(values, matrix.samples.rename("patient"), genes, copy=False)
+    table = without_repeats(table)
+    how = "detected; --scale overrides it" if scale is None else "as given"
+    doubt = f", though they look like {detected}" * (scale not in (None, detected))
+    notes += [f"Read {len(genes):,} genes, on the {scale or detected} scale ({how}{doubt}).", *about_names]
+    if arrays and annotation is None and matrix.symbols is None:
+        notes.append("The features are probes. To get genes, pass the platform's table as --annotation.")
+    if len(genes) < (features := np.sum(names != "")):
+        notes.append(f"Took the mean where features share a gene, which made {len(genes):,} of {features:,}.")
+    if table.index.has_duplicates:
+        notes.append(
+            f"Several samples that differ are called {some(table.index[table.index.duplicated()].unique())}."
+        )
+    if missing := int(np.count_nonzero(np.isnan(values))):
+        notes.append(f"The expression table lacks {counted(missing, 'value')}.")
+    return table, scale or detected
+
+
+def _with_own_genes(table: pd.DataFrame, genes: Collection[str], gene_index: Path | None) -> pd.DataFrame:
+    """Name and read the columns that are among `genes`."""
+    if not genes:
         return table
-    values = _expression(expression, annotation)
-    if genes is not None:
-        values = values.loc[:, values.columns.isin(genes)]
-    return pd.concat([table, values.reindex(table.index)], axis=1)
-
-
-def _table(path: Path, dtype: type | None) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, sep="," if ".csv" in path.suffixes else "\t", dtype=dtype)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Can't read {path}: {error}") from error
-
-
-def _clinical(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
-    table = _table(path, str).rename(columns={theirs: ours for ours, theirs in columns.items()})
-    if "patient" not in table:
-        raise InputError(f"{path} has no patient column. Name it with --column patient=COLUMN.")
-    if "stage" in table:
-        table["substage"] = table["stage"]
-    for column in table.columns:
-        if column in LEVELS or column.startswith("also_in_"):
-            table[column] = respell(column if column in LEVELS else "chemo", table[column])
-    if "age" in table:
-        table["age"] = table["age"].astype(float)
-    return table.set_index("patient")
-
-
-def _expression(path: Path, annotation: Path | None) -> pd.DataFrame:
-    table = _table(path, None)
-    table = table.set_index(table.columns[0])
-    if annotation is not None:
-        symbols = _table(annotation, str).dropna().set_index("probe")["symbol"]
-        table = table.groupby(symbols[~symbols.str.contains("///")]).mean()
-    return table.T.rename_axis(index="patient", columns=None)
+    names = pd.Index(name_genes(table.columns, gene_index=gene_index, wanted=genes)[0])
+    table.columns = names.where(names.isin(genes) & ~names.duplicated(), table.columns)
+    for gene in table.columns[table.columns.isin(genes) & (table.dtypes == "object")]:
+        table[gene] = numbers_or_text(table[gene].astype(TEXT))
+    return table

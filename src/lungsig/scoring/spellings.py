@@ -52,7 +52,9 @@ _KEYWORDS = {
         "adenosquamous": "adenosquamous",
         "nonsquamous": "other",
         "adenocarcinoma": "adenocarcinoma",
-        "bronchioloalveolar": "adenocarcinoma",
+        **dict.fromkeys(
+            ("alveolar", "acinar", "micropapillary", "signetring", "solidcarcinoma"), "adenocarcinoma"
+        ),
         "squamous": "squamous",
         "largecell": "large-cell",
         "nonsmallcell": "other",
@@ -60,10 +62,13 @@ _KEYWORDS = {
     },
     "smoking": {"reformedsmoker": "former", "lifelongnonsmoker": "never", "currentsmoker": "current"},
 }
-_MISSING = frozenset(
-    "na nan nat null missing unknown unk notknown notavailable notapplicable notreported notevaluated "  # noqa: SIM905
-    "notrecorded notassessed nodata discrepancy unabletodetermine".split()
+# Every spelling of "missing", in any case: NA, --, '--, [Not Available] and the like. The readers use it too.
+MISSING = (
+    "^[-\u2013\u2014'.?]*$|^[\\[(<#]?(n[/.]?a\\.?|nan|null|missing|unk(nown)?|no ?data|discrepancy"
+    "|unable ?to ?determine"
+    "|not[ _]?(known|available|applicable|reported|evaluated|recorded|assessed))[\\])>]?$"
 )
+_IS_MISSING = re.compile(MISSING, re.IGNORECASE).match
 _NOT_ASSESSED = {"stage": ("x", "stagex", "pp"), "grade": ("x", "gx"), "sex": ("u",), "chemo": ("u",)}
 # Punctuation that carries meaning: without it, stage I-II would read as III and -1 as 1.
 _RANGE_OR_SIGN = re.compile(r"^[-.<>\u2264\u2265]|\bi+\W+[iv]+[abc]?$|\+$", re.IGNORECASE)
@@ -80,11 +85,6 @@ _KNOWN = {
 }
 
 
-def is_missing(text: str) -> bool:
-    """Whether `text` is a spelling of "missing": `NA`, `--`, `'--`, `[Not Available]` and the like."""
-    return not text.strip(" \t\xa0-\u2013\u2014'.?") or _bare(text) in _MISSING
-
-
 def spelling(field: str, value: object) -> str | None:
     """Give one value its spelling in `LEVELS[field]`, or None if it is missing.
 
@@ -93,7 +93,7 @@ def spelling(field: str, value: object) -> str | None:
     if value is None:
         return None
     text = str(value).strip()
-    if is_missing(text):
+    if _IS_MISSING(text):
         return None
     if field not in LEVELS:
         return text

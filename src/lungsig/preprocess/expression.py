@@ -1,0 +1,111 @@
+"""From any expression source to a matrix with the patients' ids and the genes' symbols."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lungsig.errors import InputError, some
+from lungsig.preprocess.clinical import Records
+from lungsig.preprocess.clinical_columns import NAMES
+from lungsig.preprocess.gene_names import name_genes
+from lungsig.preprocess.patient_ids import one_tumour_each, spelled_as
+from lungsig.readers import cel, gdc, geo
+from lungsig.readers.annotation import read_annotation
+from lungsig.readers.files import is_collection, read_file, read_members
+from lungsig.readers.matrix import ENTREZ_COLUMNS, Matrix, read_matrix
+from lungsig.readers.tables import bare
+
+RmaReference = dict[str, np.ndarray]
+
+
+def read_expression(
+    path: Path, records: Records, dtype: type, cdf: Path | None = None, reference: RmaReference | None = None
+) -> tuple[Matrix, RmaReference | None]:
+    """Read a table, a series matrix, a GDC download or CEL files. CEL files are fitted with `cdf`, or else
+    processed one by one against `reference`."""
+    if is_collection(path):
+        scans = read_members(path, cel.CEL_FILES)
+        if (first := next(scans, None)) is None:
+            if next(read_members(path, gdc.COUNT_FILES), None) is None:
+                raise InputError(
+                    f"{path} holds neither CEL files nor GDC count files. Name the table itself."
+                )
+            return gdc.read_download(path, dtype), None
+    else:
+        first, scans = read_file(path), iter(())
+        if geo.is_series(first):
+            return geo.read_series_values(first, dtype), None
+        if gdc.is_counts(first):
+            if len(patients := records.columns.table.index) != 1:
+                raise InputError(
+                    f"{path} holds one unnamed sample. Pass its folder, with the GDC's sample sheet."
+                )
+            return gdc.read_counts(first, patients[0], dtype), None
+        if not cel.is_cel(first) and not path.name.lower().endswith((".cel", ".cel.gz")):
+            return _upright(read_matrix(first, dtype), records), None
+
+    # Imported here, as numba and SciPy take longer to load than most tables do to read.
+    from lungsig.preprocess.rma import apply_rma, fit_rma
+    from lungsig.readers.cdf import read_cdf
+
+    if cdf is not None:
+        return fit_rma(chain([first], scans), read_cdf(cdf))
+    if reference is None:
+        raise InputError(
+            f"{path} holds CEL files. To add them, pass their chip's layout as --cdf. "
+            "To score them, pass as --platform a cohort that was added from CEL files of that chip."
+        )
+    return apply_rma(chain([first], scans), reference), None
+
+
+def link(matrix: Matrix, records: Records, path: Path) -> tuple[pd.Index, np.ndarray, pd.Index]:
+    """Return the samples' ids in the clinical spelling, which are tumours, and each clinical row's id."""
+    samples, tumour = one_tumour_each(matrix.samples)
+    patients = records.columns.table.index
+    best = (-1, samples, patients)
+    for ids in (patients, records.samples):
+        if ids is not None and best[0] < min(len(samples), len(ids)):
+            respelled = spelled_as(samples, ids)
+            best = max(best, (int(respelled.isin(ids).sum()), respelled, ids), key=lambda option: option[0])
+    if not best[0]:
+        raise InputError(
+            f"{path} has none of the patients of {records.columns.place} ({some(patients, 3)}), either in "
+            "its header "
+            f"({some(matrix.samples, 3)}) or in its first column ({some(matrix.features, 3)}). "
+            "If another clinical column has those ids, pass --column sample=COLUMN."
+        )
+    return best[1], tumour, best[2]
+
+
+def gene_of_each_feature(
+    matrix: Matrix, annotation: Path | None, gene_index: Path | None, wanted: Collection[str] = ()
+) -> tuple[np.ndarray, list[str]]:
+    symbols = matrix.symbols
+    if annotation is not None:
+        table = read_annotation(annotation)
+        symbols = pd.Index(table.reindex(spelled_as(matrix.features, table.index)), dtype=object)
+        if symbols.isna().all():
+            raise InputError(
+                f"{annotation} names none of the expression file's features ({some(matrix.features, 3)}); "
+                f"its ids are like {some(table.index, 3)}. Pass the annotation of that platform."
+            )
+    entrez = annotation is None and bare(matrix.heading) in (*ENTREZ_COLUMNS, "hugosymbol")
+    return name_genes(matrix.features, symbols, gene_index, entrez, wanted)
+
+
+def _upright(matrix: Matrix, records: Records) -> Matrix:
+    """Turn the matrix if its row labels are more like the patients' ids than its column labels are."""
+    known = records.columns.table.index
+    known = known if records.samples is None else known.append(records.samples)
+    axes = [one_tumour_each(labels[:2_000])[0] for labels in (matrix.samples, matrix.features)]
+    across, down = (labels.isin(known).mean() for labels in axes)
+    if max(across, down) < 0.5:
+        axes = [one_tumour_each(labels)[0] for labels in (matrix.samples, matrix.features)]
+        across, down = (spelled_as(labels, known).isin(known).mean() for labels in axes)
+    if down > across or (down == across > 0 and bare(matrix.heading) in NAMES["patient"].split()):
+        return replace(matrix.transposed(), heading="")
+    return matrix

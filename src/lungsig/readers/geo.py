@@ -1,0 +1,120 @@
+"""GEO: series matrices, their samples' characteristics, and platform tables."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+import pyarrow as pa
+
+from lungsig.errors import InputError
+from lungsig.readers.delimited import Grid, read_delimited
+from lungsig.readers.files import File, as_utf8, damaged
+from lungsig.readers.matrix import Matrix, read_matrix
+from lungsig.readers.tables import text_table
+
+PLATFORM_END = b"!platform_table_end"
+_DESCRIPTIONS = ("geo_accession", "title", "source_name_ch1")
+
+
+def is_series(file: File) -> bool:
+    return re.match(rb'(\xef\xbb\xbf)?\s*"?!(Series|Sample)_', file.data) is not None
+
+
+def is_platform(file: File) -> bool:
+    return re.match(rb"(\xef\xbb\xbf)?\s*\^(PLATFORM|Annotation|DATABASE)", file.data) is not None
+
+
+def read_samples(file: File) -> pd.DataFrame:
+    """A row for each sample of a series matrix, and a column for each key among its characteristics."""
+    return samples_by_key(_sample_lines(file))
+
+
+def samples_by_key(lines: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
+    """Parse `key: value` cells within each sample, since one line holds different keys for different samples.
+
+    A key that a sample has twice gives two columns of one name.
+    """
+    lines = list(lines)
+    described = {name: list(cells) for name, cells in lines if name in _DESCRIPTIONS}
+    samples = len(described["geo_accession"])
+    spelled: dict[str, str] = {}
+    columns: dict[tuple[str, int], list[str]] = {}
+    characteristics = (cells for name, cells in lines if name.startswith("characteristics_ch1"))
+    for sample, cells in enumerate(zip(*characteristics, strict=True)):
+        seen: Counter[str] = Counter()
+        for cell in filter(None, cells):
+            # Older series put several pairs in one cell.
+            pieces = cell.split(";")
+            for piece in pieces if all(":" in piece for piece in pieces) else [cell]:
+                key, colon, value = piece.partition(": " if ": " in piece else ":")
+                key, value = (key.strip(), value) if colon else ("characteristics", piece)
+                key = spelled.setdefault(key.casefold(), key)
+                columns.setdefault((key, seen[key]), [""] * samples)[sample] = value
+                seen[key] += 1
+    filled = [*described.values(), *columns.values()]
+    table = pa.table({str(place): pa.array(column, pa.string()) for place, column in enumerate(filled)})
+    return text_table(Grid([*described, *(key for key, _ in columns)], table))
+
+
+def read_series_values(file: File, dtype: type) -> Matrix:
+    lines = dict(_sample_lines(file))
+    table = File(file.name, file.data[slice(*_between(file, "series_matrix"))])
+    if table.data.strip().count(b"\n") < 1:
+        raise InputError(
+            f"{file.name} has no expression values, as is usual for RNA-seq. "
+            "Take the counts from the series' supplementary files, and pass them as --expression."
+        )
+    matrix = read_matrix(as_utf8(table), dtype)
+    if list(matrix.samples) != list(lines["geo_accession"]):
+        raise damaged(file.name, "its table and its header name different samples")
+    processing = " ".join(set(lines.get("data_processing", ())))
+    bases = set(re.findall(r"\blog ?(2|10)\b", processing, re.IGNORECASE))
+    return replace(matrix, log10=bases == {"10"})
+
+
+def series_platform(file: File) -> str:
+    platforms = dict(_sample_lines(file)).get("platform_id", [""])
+    if not re.fullmatch(r"GPL\d+", platforms[0]):
+        raise damaged(file.name, "it names no platform")
+    return platforms[0]
+
+
+def read_platform(file: File) -> Grid:
+    """The table of a full platform record or of a curated annotation. Neither quotes its cells."""
+    return read_delimited(
+        as_utf8(File(file.name, file.data[slice(*_between(file, "platform"))])), quoted=False
+    )
+
+
+def _between(file: File, table: str) -> tuple[int, int]:
+    begin, end = (
+        file.data.find(f"!{table}_table_begin".encode()),
+        file.data.rfind(f"!{table}_table_end".encode()),
+    )
+    if not 0 <= begin < end:
+        raise damaged(file.name, f"its table doesn't lie between !{table}_table_begin and !{table}_table_end")
+    return file.data.find(b"\n", begin) + 1, file.data.rfind(b"\n", 0, end) + 1
+
+
+def _sample_lines(file: File) -> list[tuple[str, list[str]]]:
+    head = as_utf8(File(file.name, file.data[: _between(file, "series_matrix")[0]])).data.decode()
+    wanted = (line for line in re.split(r"[\r\n]+", head) if line.lstrip('"').startswith("!Sample_"))
+    try:
+        rows = [next(csv.reader([line], delimiter="\t")) for line in wanted]
+    except csv.Error as error:
+        raise damaged(file.name, error) from error
+    lines = [(name.removeprefix("!Sample_"), cells) for name, *cells in rows]
+    samples = sum(map(bool, dict(lines).get("geo_accession", ())))
+    if not samples:
+        raise damaged(file.name, "it has no !Sample_geo_accession line")
+    for name, cells in lines:
+        if name.startswith((*_DESCRIPTIONS, "characteristics_ch1")) and (
+            len(cells) < samples or any(cells[samples:])
+        ):
+            raise damaged(
+                file.name, f"a !Sample_{name} line has {len(cells):,} cells for {samples:,} samples"
+            )
+    return [(name, cells[:samples]) for name, cells in lines if cells]

@@ -1,0 +1,143 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from source_files import series_matrix, write
+
+from lungsig.errors import InputError
+from lungsig.preprocess.intake import read_cohort, read_patients
+
+CLINICAL = "patient,age,stage\n007,61,IA\nP-2,70,3a\n"
+EXPRESSION = "gene,007,P-2\nTP53,8.5,9\nEGFR,4,5.25\n"
+
+
+@pytest.fixture
+def files(tmp_path):
+    def files(*contents):
+        return [write(tmp_path / str(number), content) for number, content in enumerate(contents)]
+
+    return files
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        gzip.compress(EXPRESSION.encode()),
+        "patient,TP53,EGFR\nP-2,9,5.25\n007,8.5,4\n",
+        "patient,batch,TP53,EGFR\n007,one,8.5,4\nP-2,two,9,5.25\n",
+        "gene,note,X007,P.2\nTP53,a,8.5,9\nEGFR,b,4,5.25\n",
+        "Counts\ngene;p-2;7\nTP53;9;8,5\nEGFR;5,25;4\n",
+        "gene,007,P-2,007\nTP53,8.5,9,8.5\nEGFR,4,5.25,4\n",
+    ],
+)
+def test_same_cohort_however_it_is_saved(files, expression):
+    clean = read_cohort("x", *files(CLINICAL, EXPRESSION))
+    assert clean.expression.to_numpy().tolist() == [[8.5, 4], [9, 5.25]]
+    assert read_cohort("x", *files(CLINICAL, expression)).digest == clean.digest
+
+
+def test_tcga_patient_counts_once_by_the_first_primary_tumour(files):
+    samples = "TCGA.05.4244.11A,TCGA.05.4244.01B,TCGA.05.4244.01A,TCGA.05.4249.02A"
+    cohort = read_cohort("x", *files("patient\nTCGA-05-4244\n", f"gene,{samples}\nTP53,1,2,3,4\n"))
+    assert cohort.expression["TP53"].to_dict() == {"TCGA-05-4244": 3}
+
+
+def test_samples_are_linked_through_their_own_column(files):
+    paths = files(
+        "patient,sample,tissue\na,s1,normal\na,s2,tumour\nb,s3,tumour\n", "gene,s1,s2,s3\nTP53,1,2,3\n"
+    )
+    assert read_cohort("x", *paths).expression["TP53"].to_dict() == {"a": 2, "b": 3}
+    assert read_patients(*paths)["TP53"].fillna(0).tolist() == [0, 2, 3]
+
+
+def test_ids_in_one_table_only_are_kept_and_named(files):
+    cohort = read_cohort("x", *files(CLINICAL, EXPRESSION.replace("P-2", "P-3")))
+    assert (list(cohort.clinical.index), list(cohort.expression.index)) == (["007", "P-2"], ["007", "P-3"])
+    assert {"There is no expression for P-2.", "There is no clinical row for P-3."} <= set(cohort.notes)
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        (EXPRESSION.replace("5.25", "low"), "sample P-2, feature EGFR: 'low'"),
+        ("gene,x,y\nTP53,1,2\n", "none of the patients"),
+        ("gene,007,P-2\nTP53,NA,NA\n", "no expression values"),
+    ],
+)
+def test_refusals(files, expression, message):
+    with pytest.raises(InputError, match=message):
+        read_cohort("x", *files(CLINICAL, expression))
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_log10_is_converted_once(files, flag):
+    series = series_matrix(
+        {"GSM1": ["age: 61"]}, {"1": [1.0], "2": [-0.1], "3": [0.0], "4": [0.1]}, processing="log10 ratio"
+    )
+    cohort = read_cohort("x", *files(series, series), log10=flag)
+    assert cohort.expression.iloc[0, 0] == pytest.approx(np.log2(10))
+    assert cohort.scale == "log-ratio"
+
+
+def test_scale_can_be_overridden_and_changes_no_value(files):
+    cohort = read_cohort("x", *files(CLINICAL, EXPRESSION), scale="tpm")
+    assert (cohort.scale, cohort.expression.iloc[0, 0]) == ("tpm", 8.5)
+    assert any("they look like log2" in note for note in cohort.notes)
+
+
+def test_a_patient_alone_gets_the_genes_that_the_cohort_gave(files):
+    annotation = "probe,symbol\np1,TP53\np2,TP53\np3,EGFR\n"
+    cohort = read_cohort("x", *files(CLINICAL, "probe,007,P-2\np1,1,8\np2,2,4\np3,3,5\n", annotation))
+    alone = read_patients(
+        *files("patient\nP-2\n", "probe,P-2\np3,5\np2,4\np1,8\n", annotation), genes=["TP53", "MYC"]
+    )
+    assert alone.to_dict() == {"TP53": {"P-2": 6}} == cohort.expression.iloc[1:, :1].to_dict()
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_scoring_keeps_every_row_and_each_bad_cell(files, turned):
+    clinical = "patient,age,OS.time,status\nb,old,x,2\nc,50,,1\na,61,,\na,62,,\n"
+    values = pd.DataFrame({"a": ["1", "2", "3"], "b": ["low", "4", "5"]}, ["TP53", "EGFR", "MYC"])
+    table = read_patients(*files(clinical, (values.T if turned else values).to_csv()), genes=["TP53", "EGFR"])
+    assert table["EGFR"].dtype == float
+    assert "MYC" not in table
+    rows = [("b", "old", "low", 4), ("c", 50, 0, 0), ("a", 61, 1, 2), ("a", 62, 1, 2)]
+    assert (
+        list(table[["age", "TP53", "EGFR"]].map(lambda cell: 0 if pd.isna(cell) else cell).itertuples())
+        == rows
+    )
+
+
+def test_scoring_does_not_choose_between_two_samples(files):
+    table = read_patients(*files("patient\na\nb\n", "gene,a,a,b\nTP53,1,2,3\n"))
+    assert table["TP53"].tolist() == ["several samples with this id", 3]
+
+
+def test_genes_may_be_columns_of_the_clinical_file(files):
+    table = read_patients(*files("patient,tp53,EGFR\na,1.5,2\nb,3,low\n"), genes=["TP53", "EGFR"])
+    assert table.to_numpy().tolist() == [[1.5, 2], [3, "low"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "patients", "deaths", "scale"),
+    [
+        ("gse14814", 133, 60, None),
+        ("gse50081", 129, 53, "log2"),
+        ("gse68465", 443, 236, "log2"),
+        ("tcga-luad", 513, 187, "counts"),
+        ("tcga-lusc", 501, 216, "counts"),
+    ],
+)
+def test_real_cohorts(real_data, name, patients, deaths, scale):
+    paths = [
+        real_data / "cohorts" / name / file
+        for file in ("clinical.csv", "expression.tsv.gz", "annotation.tsv")
+    ]
+    cohort = read_cohort(name, *filter(lambda path: path.exists(), paths))
+    assert (len(cohort.clinical), cohort.clinical["os_event"].sum(), cohort.scale) == (
+        patients,
+        deaths,
+        scale,
+    )
+    assert not any("Did not understand" in note for note in cohort.notes)
