@@ -74,13 +74,22 @@ class Platform(Frozen):
         if not self.measured.any():
             return np.zeros(len(scores))
         # Capped, so that one or two extreme genes don't pass for another assay.
-        return np.minimum(np.abs(np.ascontiguousarray(scores[:, self.measured])), 5).mean(axis=1)
+        sizes = np.minimum(np.abs(scores), 5)
+        overall = np.ascontiguousarray(sizes[:, self.measured]).mean(axis=1)
+        # Reference genes vary least, so they show another assay first. Being few, they count a little less.
+        steady = np.ascontiguousarray(sizes[:, self.references]).sum(axis=1) / (len(self.references) + 1)
+        return np.maximum(overall, steady)
 
     def on_another_scale(self, values: np.ndarray) -> np.ndarray:
-        """Mark the patients whose values are plainly logs where linear ones are due, or the reverse."""
+        """Mark the patients whose values are plainly on another scale, such as logs for counts."""
         highest = np.fmax.reduce(values[:, self.measured], axis=1, initial=-np.inf)
         if self.scale in LOG_SCALES:
             return (highest > LOG2_CEILING) | (np.abs(self.loading(values)) > 3)
         lowest = np.fmin.reduce(values[:, self.measured], axis=1, initial=np.inf)
         # Shallow sequencing lowers every count, but only logs bring them all down this far.
-        return (lowest < 0) | ((highest < LOG2_CEILING) & (self.loading(values) < -3))
+        depth = self.loading(values)
+        foreign = (lowest < 0) | ((highest < LOG2_CEILING) & (depth < -3))
+        if self.scale == "counts":
+            # Fractions at about a fiftieth of the usual depth are TPM or FPKM, which gene lengths distort.
+            foreign |= (depth < -5.5) & (values[:, self.measured] % 1 > 0).any(axis=1)
+        return foreign
