@@ -1,12 +1,14 @@
 """`lungsig add`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from lungsig.cli import options
 from lungsig.cli.terminal import out, working, workspace_of
 from lungsig.scoring.scales import Scale
+from lungsig.workspace.reference import GENES, reference_table
 
 
 def add(
@@ -15,21 +17,43 @@ def add(
     clinical: options.Clinical,
     expression: options.Expression = None,
     annotation: options.Annotation = None,
+    cdf: Annotated[
+        Path | None, typer.Option(help="The chip's layout, for CEL files: a CDF file or package.")
+    ] = None,
     column: options.Columns = None,
+    recode: options.Recode = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="How to read a date such as 01/02/2019."),
+    ] = None,
     scale: Annotated[Scale | None, typer.Option(help="The expression's scale, if not as detected.")] = None,
+    log10: options.Log10 = False,
     randomised: Annotated[
         bool, typer.Option("--randomised", help="Chemotherapy was allocated at random.")
     ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a cohort of this name.")] = False,
 ) -> None:
     """Read a cohort's files, and record it as a new data version."""
-    workspace, columns = workspace_of(context), options.column_names(column)
+    workspace, columns, codes = workspace_of(context), options.column_names(column), options.recoding(recode)
     with working(workspace):
         from lungsig.preprocess.intake import read_cohort
         from lungsig.workspace.cohorts import check_new_name, store
 
         check_new_name(workspace, name, replace)
-        cohort = read_cohort(name, clinical, expression, annotation, columns, scale, randomised)
+        cohort = read_cohort(
+            name,
+            clinical,
+            expression,
+            annotation,
+            columns,
+            scale,
+            randomised,
+            recode=codes,
+            dates=dates,
+            log10=log10,
+            cdf=cdf,
+            gene_index=reference_table(workspace, GENES),
+        )
         version = store(workspace, [cohort], replace)
     for note in cohort.notes:
         out.print(note)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lungsig.cli import add, data, predict, promote, results, run, servers
+from lungsig.cli import add, data, fetch, predict, promote, results, run, servers
 from lungsig.errors import InputError
 from lungsig.progress import err
 
@@ -28,6 +28,7 @@ def lungsig(
 for command in (
     data.init,
     add.add,
+    fetch.fetch,
     data.cohorts,
     run.validate,
     run.run,

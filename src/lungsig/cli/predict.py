@@ -8,6 +8,7 @@ import typer
 from lungsig.cli import options
 from lungsig.cli.terminal import out, working, workspace_of
 from lungsig.errors import InputError
+from lungsig.workspace.reference import GENES, reference_table
 
 
 def predict(
@@ -18,6 +19,8 @@ def predict(
     expression: options.Expression = None,
     annotation: options.Annotation = None,
     column: options.Columns = None,
+    recode: options.Recode = None,
+    log10: options.Log10 = False,
     variant: Annotated[
         str | None, typer.Option(help="A variant of the latest run, not the champion.")
     ] = None,
@@ -27,22 +30,34 @@ def predict(
     ] = None,
 ) -> None:
     """Score patients, each by themselves. No outcomes are needed."""
-    workspace, columns = workspace_of(context), options.column_names(column)
-    if output.resolve() in [path.resolve() for path in (clinical, expression, annotation) if path]:
+    workspace, columns, codes = workspace_of(context), options.column_names(column), options.recoding(recode)
+    if output.resolve() in [path.resolve() for path in (*clinical, expression, annotation) if path]:
         raise InputError(f"{output} is one of the input files. Write the predictions to another.")
     with working(workspace):
         from lungsig.preprocess.intake import read_patients
         from lungsig.spreadsheet import write_csv
+        from lungsig.workspace.cohort_files import read_rma_reference
         from lungsig.workspace.prediction import open_model, score_table
 
         model, version = open_model(workspace, study, variant, platform)
-        patients = read_patients(clinical, expression, annotation, columns, genes=model.genes)
+        patients = read_patients(
+            clinical,
+            expression,
+            annotation,
+            columns,
+            genes=model.genes,
+            recode=codes,
+            log10=log10,
+            rma_reference=read_rma_reference(workspace.data / platform) if platform else None,
+            gene_index=reference_table(workspace, GENES),
+        )
         answers = score_table(model, version, patients, platform)
         write_csv(answers, output)
     problems = answers["problem"].dropna()
     mark = ", from SIMULATED DATA" if model.simulated else ""
     out.print(
-        f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version {version}{mark})."
+        f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version "
+        f"{version}{mark})."
     )
     if unusual := answers["unusual"].eq(True).sum():
         out.print(f"{unusual:,} are unlike the training patients: see the column `unusual`.")

@@ -1,4 +1,4 @@
-"""A cohort on disk: `cohort.json`, `clinical.csv` and `expression.npy`.
+"""A cohort on disk: `cohort.json`, `clinical.csv`, `expression.npy` and, from CEL files, `rma-*.npy`.
 
 These formats give the same bytes under any library version, so equal data has an equal DVC hash.
 """
@@ -30,6 +30,8 @@ def write_cohort(cohort: Cohort, folder: Path) -> None:
     if expression is not None:
         about |= {"samples": list(expression.index), "genes": list(expression.columns)}
         np.save(folder / "expression.npy", np.ascontiguousarray(expression, np.float32))
+    for name, array in (cohort.rma_reference or {}).items():
+        np.save(folder / f"rma-{name}.npy", array)
     (folder / "cohort.json").write_bytes(json.dumps(about, indent=0).encode())
 
 
@@ -48,7 +50,24 @@ def read_stored_cohort(folder: Path) -> Cohort:
             )
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise InputError(
-            f"Can't open the cohort in {folder}: {error}. If it was edited, undo that with `lungsig data restore`."
+            f"Can't open the cohort in {folder}: {error}. "
+            "If it was edited, undo that with `lungsig data restore`."
         ) from error
     flags = {name: about[name] for name in ("scale", "simulated", "randomised")}
-    return Cohort(folder.name, clinical, expression, notes=tuple(about["notes"]), **flags)
+    return Cohort(
+        folder.name,
+        clinical,
+        expression,
+        notes=tuple(about["notes"]),
+        rma_reference=read_rma_reference(folder),
+        **flags,
+    )
+
+
+def read_rma_reference(folder: Path) -> dict[str, np.ndarray] | None:
+    try:
+        return {path.stem.removeprefix("rma-"): np.load(path) for path in folder.glob("rma-*.npy")} or None
+    except (ValueError, EOFError) as error:
+        raise InputError(
+            f"Can't open the RMA reference in {folder}: {error}. Restore it with `lungsig data restore`."
+        ) from error
