@@ -1,74 +1,74 @@
 """The main job: check the data version, validate, train and promote.
 
-Flows take paths and names, never cohorts: Prefect stores its flows' parameters.
+Flows take paths and names, never cohorts: Prefect stores its flows' parameters. Great Expectations and the
+learners are imported only when there is work for them.
 """
 
 import json
 import logging
 from typing import Any
 
-import pandas as pd
-from joblib import cpu_count
-from lungsig.flows.spread import spread
-from prefect import flow
-from prefect.task_runners import ThreadPoolTaskRunner
-from threadpoolctl import threadpool_limits
+from lungsig.flows.writing import writing
+from prefect import flow, task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
 
+from lungsig.errors import InputError, some
 from lungsig.progress import bars
 from lungsig.registry.champions import apply_verdict
-from lungsig.registry.defence import field_of_variants
-from lungsig.registry.leaderboard import headline_metrics, latest_results
-from lungsig.registry.runs import DataVersion, log_study
+from lungsig.registry.leaderboard import headline_metrics, latest_results, leaderboard_rows
+from lungsig.registry.standing import mark_standing, standing_run
 from lungsig.registry.store import Store
-from lungsig.report.run_plots import draw_run_plots
-from lungsig.studies.enrolment import enrol
-from lungsig.studies.gate import decide
-from lungsig.studies.random_sets import compare_with_random_sets
-from lungsig.studies.training import train_study
+from lungsig.shelf import key_of
 from lungsig.workspace.cohorts import open_cohorts
-from lungsig.workspace.params import plan_studies, read_params
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import prepare
-from lungsig.workspace.validation import refuse_failures, validate_cohort
 from lungsig.workspace.versions import recorded_cohorts
 
 log = logging.getLogger(__name__)
 
 
+class VariantFailedError(Exception):
+    """Fails the flow once everything else is done. `champions` is what it would have returned."""
+
+    def __init__(self, failed: list[str], champions: dict[str, str]) -> None:
+        super().__init__(f"These variants failed: {some(failed)}.")
+        self.champions = champions
+
+
+@task(task_run_name="validate {name}", cache_policy=NO_CACHE)
+def check_cohort(root: str, name: str) -> list[dict[str, Any]]:
+    """Return each check's result, with its message for the user, which may name patients."""
+    workspace = Workspace.open(root)
+
+    def check() -> list[dict[str, Any]]:
+        from lungsig.workspace.validation import validate_cohort
+
+        findings = validate_cohort(workspace, open_cohorts(workspace, [name])[name])
+        return [finding.summary() | {"message": str(finding)} for finding in findings]
+
+    suites = {path.name: path.read_bytes() for path in sorted(workspace.expectations.glob("*.yaml"))}
+    return workspace.shelf.json(key_of("checks", name, recorded_cohorts(workspace).get(name), suites), check)
+
+
 @flow(name="lungsig-validate")
 def validate(root: str, cohorts: list[str]) -> list[dict[str, Any]]:
     """Check cohorts against the workspace's suites, and return each check's result without patient ids."""
-    workspace, findings = Workspace.open(root), []
-    for cohort in bars.track(open_cohorts(workspace, cohorts).values(), description="validating"):
-        findings += validate_cohort(workspace, cohort)
-    for finding in findings:
-        if finding.status == "warning":
-            log.info("%s", finding)
-    refuse_failures(findings)
-    return [finding.summary() for finding in findings]
+    checks = [
+        check for name in bars.track(cohorts, description="validating") for check in check_cohort(root, name)
+    ]
+    messages = [(check["status"], check.pop("message")) for check in checks]
+    create_table_artifact(checks, "validation", "Each check of each cohort.")
+    for message in (message for status, message in messages if status == "warning"):
+        log.info("%s", message)
+    if failures := [f"- {message}" for status, message in messages if status == "failed"]:
+        advice = "Add a corrected cohort with `lungsig add --replace`, or edit the suite in expectations/."
+        raise InputError("\n".join(["Validation failed, so nothing was trained.", *failures, advice]))
+    return checks
 
 
-@flow(name="lungsig-train", flow_run_name="train {name}", task_runner=ThreadPoolTaskRunner(cpu_count()))
-def train(root: str, name: str, flags: dict[str, Any], dvc_hash: str, checks: list[dict[str, Any]]) -> str:
-    """Fit, evaluate, gate and log one study, and return its MLflow run."""
-    workspace = Workspace.open(root)
-    (study,) = plan_studies(workspace, [name], flags)
-    cohorts, store = study.settings.cohorts, Store(workspace.mlruns)
-    enrolment = enrol(study, open_cohorts(workspace, cohorts))
-    variants, incumbent = field_of_variants(store, enrolment)
-    # Folds already fill the cores.
-    with threadpool_limits(1):
-        result = train_study(enrolment, variants, spread)
-        compare_with_random_sets(result, spread)
-        verdict = decide(result, read_params(workspace).gate, incumbent)
-    recorded = recorded_cohorts(workspace)
-    data = DataVersion(dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts})
-    validation = pd.DataFrame([check for check in checks if check["cohort"] in cohorts])
-    return log_study(store, result, verdict, data, {"validation": validation}, draw_run_plots)
-
-
-@flow(name="lungsig-promote")
-def promote(root: str, run_id: str) -> str:
+@task(task_run_name="promote {study}", cache_policy=NO_CACHE)
+def promote(root: str, study: str, run_id: str) -> str:
     """Register what the gate chose in a study's run, and say who is champion."""
     return apply_verdict(Store(Workspace.open(root).mlruns), run_id)
 
@@ -76,16 +76,41 @@ def promote(root: str, run_id: str) -> str:
 @flow(name="lungsig-run")
 def run(root: str, studies: list[str], flags: dict[str, Any]) -> dict[str, str]:
     """Do the whole job, and say who is each study's champion."""
-    workspace = Workspace.open(root)
-    with workspace.locked():
-        dvc_hash, planned = prepare(workspace, studies, flags)
-        checks = validate(root, sorted({cohort for study in planned for cohort in study.settings.cohorts}))
-        champions = {
-            study.name: promote(root, train(root, study.name, flags, dvc_hash, checks)) for study in planned
-        }
-        figures = {one["study"]: headline_metrics(one) for one in latest_results(Store(workspace.mlruns))}
+    workspace, champions, failed = Workspace.open(root), {}, []
+    with writing(workspace) as store:
+        workspace.shelf.trim()
+        dvc_hash, plans = prepare(workspace, studies, flags)
+        checks = validate(root, sorted({cohort for plan in plans for cohort in plan.cohorts}))
+        for study, cohorts, key in plans:
+            own_checks = [check for check in checks if check["cohort"] in cohorts]
+            inputs = key_of(key, own_checks)
+            if run_id := standing_run(store, study, inputs):
+                log.info("%s: nothing has changed since the last run, so its results stand.", study)
+            else:
+                from lungsig.flows.training import train
+
+                run_id = train(root, study, flags, dvc_hash, own_checks)
+            champions[study] = promote(root, study, run_id)
+            (results,) = latest_results(store, study)
+            _show_leaderboard(results, champions[study])
+            if own := [name for name, one in results["variants"].items() if one["status"] == "failed"]:
+                failed += [f"{name} of {study}" for name in own]
+            else:
+                mark_standing(store, study, run_id, inputs)
+        figures = {one["study"]: headline_metrics(one) for one in latest_results(store)}
         workspace.reports.mkdir(exist_ok=True)
         (workspace.reports / "metrics.json").write_text(
             json.dumps(figures, indent=1) + "\n", encoding="utf-8"
         )
+    if failed:
+        raise VariantFailedError(failed, champions)
     return champions
+
+
+def _show_leaderboard(results: dict[str, Any], champion: str) -> None:
+    rows = [
+        {name: round(value, 3) if isinstance(value, float) else value for name, value in row.items()}
+        for row in leaderboard_rows(results)
+        if row["metric"] in (results["metric"], results["gain"])
+    ]
+    create_table_artifact(rows, "leaderboard", f"{results['verdict']['text']} {champion}")

@@ -6,7 +6,7 @@ import typer
 
 from lungsig.cli.results import print_results
 from lungsig.cli.terminal import out, working, workspace_of
-from lungsig.workspace.orchestration import flows
+from lungsig.workspace.orchestration import prefect_server
 
 VARIANT_FAILED = 3
 
@@ -56,11 +56,15 @@ def run(
     }
     flags = {name: value for name, value in given.items() if value not in (None, [])}
     with working(workspace), workspace.locked():
-        from lungsig.workspace.preparation import prepare
+        with prefect_server(workspace) as server:
+            from lungsig.workspace.preparation import prepare
 
-        prepare(workspace, studies or [], flags)
-        with flows(workspace, "main_job") as main_job:
-            champions = main_job.run(str(workspace.root), studies or [], flags)
+            prepare(workspace, studies or [], flags)
+            main_job = server.flows("main_job")
+            try:
+                champions = main_job.run(str(workspace.root), studies or [], flags)
+            except main_job.VariantFailedError as error:
+                champions = error.champions
         from lungsig.registry.leaderboard import latest_results
         from lungsig.registry.store import Store
 
@@ -80,15 +84,14 @@ def validate(
 ) -> None:
     """Check cohorts against the suites in expectations/."""
     workspace = workspace_of(context)
-    with working(workspace), workspace.locked():
+    with working(workspace), workspace.locked(), prefect_server(workspace) as server:
         from lungsig.workspace.cohorts import ensure_data, open_cohorts, present_cohorts
         from lungsig.workspace.versions import verified_hash
 
         ensure_data(workspace)
         verified_hash(workspace)
         names = list(open_cohorts(workspace, cohorts or present_cohorts(workspace)))
-        with flows(workspace, "main_job") as main_job:
-            checks = main_job.validate(str(workspace.root), names)
+        checks = server.flows("main_job").validate(str(workspace.root), names)
     for name in names:
         statuses = [check["status"] for check in checks if check["cohort"] == name]
         out.print(

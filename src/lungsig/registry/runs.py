@@ -1,14 +1,11 @@
 """Log a study to MLflow: a parent run, and a child run for each variant."""
 
-import hashlib
 import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +13,8 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Metric, Param
 
-import lungsig
 from lungsig.evaluation.estimates import Evaluation
+from lungsig.provenance import code_version
 from lungsig.registry.packaging import package
 from lungsig.registry.store import Store, safe_name
 from lungsig.scoring.storage import fingerprint
@@ -33,14 +30,7 @@ Draw = Callable[[Path, str], None]
 class DataVersion(NamedTuple):
     dvc_hash: str
     digests: dict[str, str]  # by cohort
-
-
-@cache
-def code_version() -> str:
-    """Return the release and a digest of the source, which tells edited code from released."""
-    sources = sorted(Path(lungsig.__file__).parent.rglob("*.py"))
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
-    return f"{version('lungsig')}+{digest}"
+    workspace: str = ""  # the identity of the one that holds it
 
 
 def log_study(
@@ -60,6 +50,7 @@ def log_study(
         "cohort": training.name,
         "simulated": str(training.simulated).lower(),
         "code_version": code_version(),
+        "workspace": data.workspace,
         "dvc_hash": data.dvc_hash,
         "data_digest": "+".join(data.digests[name] for name in study.settings.train),
     }
@@ -215,8 +206,8 @@ def _run(
         with tempfile.TemporaryDirectory() as folder:
             yield run_id, Path(folder)
             client.log_artifacts(run_id, folder)
-    except BaseException:
-        status = "FAILED"
+    except BaseException as error:
+        status = "FAILED" if isinstance(error, Exception) else "KILLED"
         raise
     finally:
         client.set_terminated(run_id, status)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -73,6 +74,15 @@ class Store:
             else []
         )
 
+    def end_abandoned_runs(self, workspace: str, level: str) -> None:
+        """Mark as killed the runs that a workspace left running. Only the one writer of that level may call this."""
+        unfinished = f"attributes.status = 'RUNNING' AND tags.level = '{level}'"
+        if not self.is_local:
+            unfinished += f" AND tags.workspace = '{workspace}'"
+        if experiments := [self.experiment(study) for study in self.studies()]:
+            for run in self.client.search_runs(experiments, unfinished):
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
     def latest_run(self, study: str) -> Run:
         if not (runs := self.study_runs(study, limit=1)):
             raise InputError(f"There are no results for a study {study!r} yet. Make some with `lungsig run`.")
@@ -111,7 +121,11 @@ class Store:
 
 def _create(database: Path) -> None:
     """Make the store under another name, so that an interruption can't leave half of one."""
-    with tempfile.TemporaryDirectory(dir=database.parent, ignore_cleanup_errors=True) as folder:
+    for abandoned in database.parent.glob(".draft-*"):
+        shutil.rmtree(abandoned)
+    with tempfile.TemporaryDirectory(
+        prefix=".draft-", dir=database.parent, ignore_cleanup_errors=True
+    ) as folder:
         draft = Path(folder, database.name)
         MlflowClient(f"sqlite:///{draft}").search_experiments()
         with (

@@ -8,9 +8,11 @@ import pandas as pd
 from lungsig.cohort.patients import Patients
 from lungsig.evaluation.protocols import against_random, pooled_quality
 from lungsig.preprocess.inputs import Inputs
+from lungsig.shelf import Shelf, key_of
 from lungsig.studies.results import StudyResult
+from lungsig.studies.reuse import Spread, one_by_one, training_key
 from lungsig.studies.study import Study
-from lungsig.studies.training import Spread, one_by_one, training_rows
+from lungsig.studies.training import training_rows
 
 # The ridge penalty per gene of a set, which expects its score to have a variance of 0.1. Unpenalised, large
 # random sets would overfit and be too easy to beat.
@@ -24,31 +26,48 @@ class Shape(NamedTuple):
     with_covariates: bool
 
 
-def compare_with_random_sets(result: StudyResult, spread: Spread = one_by_one) -> None:
+def compare_with_random_sets(
+    result: StudyResult, spread: Spread = one_by_one, shelf: Shelf | None = None
+) -> None:
     """Add `random_p`, and the random sets' own figure, to each signature's first evaluation."""
-    study, training, folds = result.enrolment.study, result.enrolment.training, result.folds
     shapes = {
         own: Shape(len(own.model.signature), len(own.model.features) > len(own.model.signature))
         for own in result.variants.values()
         if own.model and own.model.signature
     }
-    if not (shapes and study.settings.random_sets):
+    if not (shapes and result.enrolment.study.settings.random_sets):
         return
-    sets = {shape: _draw(study, len(training.genes), shape.genes) for shape in shapes.values()}
-    per_fold = spread(
-        f"{study.name}: random sets", _score_fold, (study, training, sets), training_rows(folds)
+    for shape, null in _nulls(result, sorted(set(shapes.values())), spread, shelf).items():
+        for own in (own for own, own_shape in shapes.items() if own_shape == shape):
+            own.evaluations[0].metrics |= against_random(result.judge, result.folds, own.out_of_fold, null)
+            own.evaluations[0].tables["random_sets"] = pd.DataFrame({result.judge.metric: null})
+
+
+def _nulls(
+    result: StudyResult, shapes: list[Shape], spread: Spread, shelf: Shelf | None
+) -> dict[Shape, np.ndarray]:
+    """Return the figure of each random set of each shape, or nothing for a study that has no such null."""
+    study, training, folds = result.enrolment.study, result.enrolment.training, result.folds
+    shared = key_of(training_key(study, training), folds.tolist(), study.settings.random_sets)
+    keys = {shape: key_of(shared, shape) for shape in shapes}
+    nulls = {shape: np.frombuffer(kept) for shape in shapes if shelf and (kept := shelf.get(keys[shape]))}
+    sets = {shape: _draw(study, len(training.genes), shape.genes) for shape in shapes if shape not in nulls}
+    if not sets:
+        return nulls
+    per_fold = list(
+        spread(f"{study.name}: random sets", _score_fold, (study, training, sets), training_rows(folds))
     )
     for shape in sets:
         parts = [fold.pop(shape) for fold in per_fold]
         if parts[0] is None:
-            return
+            return {}
         scores = np.empty((len(folds), study.settings.random_sets, len(training)), np.float32)
         for (repeat, fold), part in zip(np.ndindex(len(folds), folds.max() + 1), parts, strict=True):
             scores[repeat][:, folds[repeat] == fold] = part
-        null = pooled_quality(result.judge, folds, list(scores), np.ones((1, len(training))))
-        for own in (own for own, own_shape in shapes.items() if own_shape == shape):
-            own.evaluations[0].metrics |= against_random(result.judge, folds, own.out_of_fold, null)
-            own.evaluations[0].tables["random_sets"] = pd.DataFrame({result.judge.metric: null})
+        nulls[shape] = pooled_quality(result.judge, folds, list(scores), np.ones((1, len(training))))
+        if shelf:
+            shelf.put(keys[shape], nulls[shape].astype(np.float64).tobytes())
+    return nulls
 
 
 def set_scores(clinical: np.ndarray, genes: np.ndarray, sets: np.ndarray, coef: np.ndarray) -> np.ndarray:

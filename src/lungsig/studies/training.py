@@ -1,9 +1,9 @@
 """Run a study: fit every variant on every fold, then evaluate it under each protocol."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,17 +17,12 @@ from lungsig.evaluation.judge import Judge
 from lungsig.evaluation.protocols import held_out, nested
 from lungsig.preprocess.calibration import NotScorableError, calibrate, lacking_note
 from lungsig.scoring.model import Model
+from lungsig.shelf import Shelf
 from lungsig.studies.enrolment import Enrolment
-from lungsig.studies.fitting import Failure, Fit, fit_fold, predict_patients
+from lungsig.studies.fitting import Failure, Fit, predict_patients
 from lungsig.studies.results import StudyResult, VariantResult
+from lungsig.studies.reuse import Spread, fit_splits, one_by_one
 from lungsig.studies.study import Shared, Study, Variant
-
-# Given a label, a pure function, what all its calls share and their items, return the calls' results.
-Spread = Callable[[str, Callable[[Any, Any], Any], Any, Sequence[Any]], list[Any]]
-
-
-def one_by_one(label: str, function: Callable[[Any, Any], Any], job: Any, items: Sequence[Any]) -> list[Any]:
-    return [function(job, item) for item in items]
 
 
 def chosen_variants(study: Study) -> list[Variant]:
@@ -42,7 +37,7 @@ def chosen_variants(study: Study) -> list[Variant]:
 
 
 def train_study(
-    enrolment: Enrolment, variants: Sequence[Variant], spread: Spread = one_by_one
+    enrolment: Enrolment, variants: Sequence[Variant], spread: Spread = one_by_one, shelf: Shelf | None = None
 ) -> StudyResult:
     study, training = enrolment.study, enrolment.training
     folds = make_folds(study, training)
@@ -59,7 +54,7 @@ def train_study(
 
     runnable = [own.variant for own in _finished(result)]
     splits = [np.arange(len(training)), *training_rows(folds)]
-    fits = spread(f"{study.name}: fitting", fit_fold, (study, runnable, training), splits)
+    fits = fit_splits(study, runnable, training, splits, spread, shelf)
     for own in _finished(result):
         with _failing_alone(own):
             _collect(own, [fold[own.name] for fold in fits], training, folds)

@@ -2,10 +2,8 @@
 
 import logging
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from functools import partial
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.errors import InputError, some
@@ -19,30 +17,24 @@ log = logging.getLogger(__name__)
 def check_new_name(workspace: Workspace, name: str, replace: bool) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}(?<!\.)", name):
         raise InputError(f"{name!r} can't name a cohort. Use up to 64 letters, digits, dots, - and _.")
-    for present in present_cohorts(workspace):
+    # A cohort that a killed command left half added doesn't hold its name.
+    for present in set(present_cohorts(workspace)) - workspace.journal.added():
         if present.lower() == name.lower() and not (replace and present == name):
             raise InputError(f"There is a cohort {present} already. Choose another name, or pass --replace.")
 
 
 def store(workspace: Workspace, cohorts: Sequence[Cohort], replace: bool = False) -> str:
     """Add cohorts as a new data version, and return its hash. A failure changes nothing."""
-    with workspace.locked(), tempfile.TemporaryDirectory(dir=workspace.state) as scratch, ExitStack() as undo:
+    with workspace.locked():
         recorded = {}
         if has_data(workspace):
             versions.verified_hash(workspace)
             recorded = versions.recorded_cohorts(workspace)
         for cohort in cohorts:
             check_new_name(workspace, cohort.name, replace)
-            write_cohort(cohort, Path(scratch, "new", cohort.name))
-        workspace.data.mkdir(exist_ok=True)
-        for cohort in cohorts:
-            folder, new = workspace.data / cohort.name, Path(scratch, "new", cohort.name)
-            if folder.exists():
-                undo.callback(folder.rename(Path(scratch, f"old-{cohort.name}")).rename, folder)
-            undo.callback(new.rename(folder).rename, new)
-        version = versions.record(workspace, recorded | {cohort.name: summary(cohort) for cohort in cohorts})
-        undo.pop_all()
-        return version
+        recorded |= {cohort.name: summary(cohort) for cohort in cohorts}
+        with workspace.journal.change({cohort.name: partial(write_cohort, cohort) for cohort in cohorts}):
+            return versions.record(workspace, recorded)
 
 
 def accept(workspace: Workspace) -> str:
@@ -51,7 +43,8 @@ def accept(workspace: Workspace) -> str:
         if not workspace.data.is_dir():
             raise InputError(f"There is no {workspace.data} to accept. Add a cohort with `lungsig add`.")
         cohorts = open_cohorts(workspace, present_cohorts(workspace))
-        return versions.record(workspace, {name: summary(cohort) for name, cohort in cohorts.items()})
+        with workspace.journal.change({}):
+            return versions.record(workspace, {name: summary(cohort) for name, cohort in cohorts.items()})
 
 
 def present_cohorts(workspace: Workspace) -> list[str]:

@@ -1,5 +1,8 @@
 """Where things are in a workspace, and the lock that lets one command write at a time."""
 
+import hashlib
+import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from lungsig.errors import InputError
+from lungsig.shelf import Shelf
+from lungsig.workspace.journal import Journal
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,28 @@ class Workspace:
         return folder
 
     @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.state / "finished")
+
+    @property
+    def journal(self) -> Journal:
+        return Journal(self.state / "changing", self.data, self.data_record)
+
+    @property
+    def identity(self) -> str:
+        """Tell this workspace from its copies and clones, on a server that they share."""
+        return hashlib.sha256(os.fsencode(f"{socket.gethostname()}:{self.root}")).hexdigest()[:8]
+
+    @property
     def log(self) -> Path:
         return self.state / "lungsig.log"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the workspace for writing. The thread that holds it may take it again."""
+        """Hold the workspace for writing. The thread that holds it may take it again.
+
+        A change to the data that an earlier writer left half made is undone first.
+        """
         lock = FileLock(self.state / "write.lock", timeout=0, is_singleton=True)
         try:
             lock.acquire()
@@ -70,6 +91,8 @@ class Workspace:
                 f"Another lungsig command is writing to {self.root}. Try again when it has finished."
             ) from None
         try:
+            if lock.lock_counter == 1:
+                self.journal.undo()
             yield
         finally:
             lock.release()

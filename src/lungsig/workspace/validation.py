@@ -58,12 +58,6 @@ def validate_cohort(workspace: Workspace, cohort: Cohort) -> list[Finding]:
     return findings
 
 
-def refuse_failures(findings: list[Finding]) -> None:
-    if failures := [f"- {finding}" for finding in findings if finding.status == "failed"]:
-        advice = "Add a corrected cohort with `lungsig add --replace`, or edit the suite in expectations/."
-        raise InputError("\n".join(["Validation failed, so nothing was trained.", *failures, advice]))
-
-
 def _suite(path: Path, table: pd.DataFrame) -> gx.ExpectationSuite:
     """Read a suite, without the expectations marked `optional` on columns that this cohort lacks."""
     try:

@@ -5,7 +5,7 @@
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import yaml
@@ -32,6 +32,10 @@ def repository(workspace: Workspace) -> Iterator[Any]:
             (folder / "config").write_text(
                 "[core]\n    analytics = false\n    check_update = false\n", encoding="utf-8"
             )
+        # A kill or a full disk can leave this list of locks empty, and DVC would then refuse for good.
+        with suppress(FileNotFoundError):
+            if not (locks := folder / "tmp" / "rwlock").stat().st_size:
+                locks.unlink()
         config = Config(str(folder))
         if config["core"].get("no_scm", False) != without_git:
             with config.edit("local") as local:
@@ -49,7 +53,8 @@ def recorded_cohorts(workspace: Workspace) -> dict[str, Summary]:
 def record(workspace: Workspace, cohorts: dict[str, Summary]) -> str:
     """Accept `data/` as it is now, and return its hash."""
     with repository(workspace) as repo:
-        repo.add(str(workspace.data))
+        # Relinking would rewrite files that are already right.
+        repo.add(str(workspace.data), relink=False)
     content = _read(workspace)
     content["meta"] = {"accepted": dict(content["outs"][0]), "cohorts": dict(sorted(cohorts.items()))}
     _write(workspace, content)

@@ -1,0 +1,41 @@
+"""The flow that trains one study. It imports every learner, so only a run with work to do imports it."""
+
+from typing import Any
+
+import pandas as pd
+from lungsig.flows.spread import on_local_cores
+from prefect import flow
+from threadpoolctl import threadpool_limits
+
+from lungsig.registry.defence import field_of_variants
+from lungsig.registry.runs import DataVersion, log_study
+from lungsig.registry.store import Store
+from lungsig.report.run_plots import draw_run_plots
+from lungsig.studies.enrolment import enrol
+from lungsig.studies.gate import decide
+from lungsig.studies.random_sets import compare_with_random_sets
+from lungsig.studies.training import train_study
+from lungsig.workspace.cohorts import open_cohorts
+from lungsig.workspace.params import plan_studies, read_params
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.versions import recorded_cohorts
+
+
+@flow(name="lungsig-train", flow_run_name="train {name}")
+def train(root: str, name: str, flags: dict[str, Any], dvc_hash: str, checks: list[dict[str, Any]]) -> str:
+    """Fit, evaluate, gate and log one study, and return its MLflow run."""
+    workspace = Workspace.open(root)
+    (study,) = plan_studies(workspace, [name], flags)
+    cohorts, store = study.settings.cohorts, Store(workspace.mlruns)
+    enrolment = enrol(study, open_cohorts(workspace, cohorts))
+    variants, incumbent = field_of_variants(store, enrolment)
+    # Folds already fill the cores.
+    with threadpool_limits(1), on_local_cores(enrolment.training.expression.nbytes) as spread:
+        result = train_study(enrolment, variants, spread, workspace.shelf)
+        compare_with_random_sets(result, spread, workspace.shelf)
+        verdict = decide(result, read_params(workspace).gate, incumbent)
+    recorded = recorded_cohorts(workspace)
+    data = DataVersion(
+        dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts}, workspace.identity
+    )
+    return log_study(store, result, verdict, data, {"validation": pd.DataFrame(checks)}, draw_run_plots)

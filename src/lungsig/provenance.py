@@ -1,0 +1,46 @@
+"""What a result depends on besides its data and settings: lungsig's source, and the libraries that do its sums."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import lungsig
+
+LIBRARIES = (
+    "great-expectations",
+    "lifelines",
+    "numba",
+    "numpy",
+    "pandas",
+    "scikit-learn",
+    "scikit-survival",
+    "scipy",
+    "statsmodels",
+    "xgboost",
+    "xgboost-cpu",
+)
+
+
+@cache
+def code_version() -> str:
+    """Return the release and a digest of the source, which tells edited code from released."""
+    from lungsig import expectations, flows
+
+    # A checkout keeps two packages outside the main one, and must have the same digest as its wheel.
+    folders = [Path(str(package.__file__)).parent for package in (lungsig, expectations, flows)]
+    sources = sorted({path.read_bytes() for folder in folders for path in folder.rglob("*.py")})
+    return f"{version('lungsig')}+{hashlib.sha256(b''.join(sources)).hexdigest()[:12]}"
+
+
+@cache
+def software() -> dict[str, str]:
+    """Return the versions of lungsig and of the libraries that can change a figure."""
+    return {"lungsig": code_version()} | {name: found for name in LIBRARIES if (found := _installed(name))}
+
+
+def _installed(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:  # Each platform has one build of xgboost.
+        return None

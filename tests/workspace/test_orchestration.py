@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
+from support import wait_until
+
+from lungsig.workspace.prefect_process import guarded
+
+HOLD_A_SERVER = """
+import sys
+from lungsig.workspace.orchestration import prefect_server
+from lungsig.workspace.paths import Workspace
+with prefect_server(Workspace.open(sys.argv[1])) as server:
+    print(server.address, flush=True)
+    input()
+"""
+
+
+def test_the_temporary_server_is_on_loopback_and_ends_with_a_killed_command(empty_workspace):
+    command = [sys.executable, "-c", HOLD_A_SERVER, empty_workspace]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | {"PREFECT_API_URL": ""}, **pipes) as parent:
+        parent.stdout.readline()
+        (server,) = psutil.Process(parent.pid).children()
+        assert {connection.laddr.ip for connection in server.net_connections()} == {"127.0.0.1"}
+        parent.kill()
+    wait_until(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE, seconds=30)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"origin": "http://localhost:4200"}, 200),
+        ({"origin": "http://127.0.0.1:8000"}, 403),
+        ({"origin": "null"}, 403),
+        ({"host": "another.invalid:4200"}, 403),
+    ],
+)
+def test_only_local_programs_and_the_servers_own_pages_are_answered(headers, status):
+    client = TestClient(guarded(PlainTextResponse("done"), 4200), base_url="http://127.0.0.1:4200")
+    assert client.post("/api/deployments", headers=headers).status_code == status
