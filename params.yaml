@@ -19,6 +19,7 @@ gate:
   calibration_ratio: [0.8, 1.25]
   min_lead: 0.005
   worthwhile_gain: 0.03
+  enough_events: 100
 
 # Used only for simulated cohorts, with smaller searches.
 demo:

@@ -8,11 +8,13 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import httpx
 
 from lungsig.cli.main import main
+from lungsig.cohort.simulate import Design, simulate
 from lungsig.studies.enrolment import enrol
 from lungsig.studies.kinds import KINDS
 from lungsig.studies.training import chosen_variants, train_study
@@ -89,3 +91,24 @@ def studied(kind, *cohorts, **settings):
     """Run a study without the workspace, Prefect or MLflow."""
     enrolment = enrolled(kind, *cohorts, **settings)
     return train_study(enrolment, chosen_variants(enrolment.study))
+
+
+def simulated(name="sim", seed=0, **design):
+    return simulate(name, Design(**{"patients": 300, "genes": 200, "module_size": 20} | design), seed).cohort
+
+
+def edited(cohort, **columns):
+    """Return the cohort with clinical columns set to values, or to functions of the table."""
+    return replace(cohort, clinical=cohort.clinical.assign(**columns))
+
+
+def raw_table(cohort):
+    """Return a row per patient, as `predict` and the endpoint get them."""
+    return cohort.clinical.join(cohort.expression.astype(float))
+
+
+def write_cohort_files(cohort, folder):
+    """Write a cohort as a user's files, and return the options that name them."""
+    cohort.clinical.drop(columns="substage").to_csv(folder / "clinical.csv")
+    cohort.expression.T.rename_axis("gene").to_csv(folder / "expression.tsv", sep="\t")
+    return ["--clinical", folder / "clinical.csv", "--expression", folder / "expression.tsv"]

@@ -1,6 +1,7 @@
 """A packaged model's entry point. MLflow copies this file into the model, so it never imports lungsig."""
 
 import importlib
+import pkgutil
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,16 @@ ROWS_REPORTED = 10
 
 
 class SignatureModel(PythonModel):
-    _skip_type_hint_validation = True
-
     def load_context(self, context: Any) -> None:
         package, folder = context.model_config["package"], Path(context.artifacts["frozen"])
+        # All at once: the next model with this code may need another module, after this folder has gone.
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+            importlib.import_module(f"{package}.{module.name}")
         self.model = importlib.import_module(f"{package}.storage").load(folder)
         self.answer = importlib.import_module(f"{package}.predict").predict
         self.version = (folder / "version.txt").read_text(encoding="utf-8")
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         columns = self.answer(self.model, model_input, self.version)
         if refused := [f"Row {row}: {text}" for row, text in enumerate(columns.pop("problem"), 1) if text]:
             more = f" {len(refused):,} rows have problems." if len(refused) > ROWS_REPORTED else ""

@@ -23,6 +23,7 @@ class Thresholds(Strict):
     calibration_ratio: tuple[float, float] = (0.8, 1.25)
     min_lead: float = 0.005
     worthwhile_gain: float = 0.03
+    enough_events: int = 100
 
 
 class Check(NamedTuple):
@@ -170,6 +171,6 @@ def _finding(result: StudyResult, verdict: Verdict, thresholds: Thresholds) -> s
         return f"{change}."
     if not failed.keys() & {"gain", "added_value_p"}:
         return f"{change}, but {' and '.join(failed.values())}."
-    if gain.high < thresholds.worthwhile_gain * result.judge.gain_unit:
+    if events >= thresholds.enough_events and gain.high < thresholds.worthwhile_gain * result.judge.gain_unit:
         return f"No gain: {change}, which rules out a worthwhile one."
-    return f"Too few events to know ({events}): {change}, which shows no gain but doesn't rule one out."
+    return f"Too few events to know ({events}): {change}, which shows no clear gain but can't rule one out."

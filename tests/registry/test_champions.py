@@ -1,0 +1,42 @@
+import json
+
+from support import lungsig
+
+from lungsig.registry.champions import champion
+from lungsig.registry.store import Store
+
+
+def test_promotion_and_rollback_are_recorded(workspace):
+    store = Store(workspace / "mlruns")
+    assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical").status == 2
+    assert (
+        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", " ").status == 1
+    )
+    assert (
+        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status
+        == 0
+    )
+    assert champion(store, "prognosis").tags["variant"] == "clinical"
+    assert lungsig("-C", workspace, "rollback", "prognosis", "--reason", "RNA again").status == 0
+    assert champion(store, "prognosis").tags["variant"] == "cox-seeds-clinical"
+    assert "none to restore" in lungsig("-C", workspace, "rollback", "prognosis").err
+
+    moves = lungsig("-C", workspace, "history", "prognosis", "--json").json
+    assert [(move["action"], move["version"]) for move in moves] == [
+        ("gate", "1"),
+        ("promote", "2"),
+        ("rollback", "1"),
+    ]
+    assert [move["reason"] for move in moves[1:]] == ["No RNA", "RNA again"]
+
+
+def test_a_model_that_answers_otherwise_than_in_training_is_never_crowned(workspace):
+    store = Store(workspace / "mlruns")
+    run_id = store.variant_run("prognosis", "clinical").info.run_id
+    (path,) = (workspace / "mlruns").rglob(f"{run_id}/**/model.json")
+    stored = json.loads(path.read_text())
+    stored["model"]["form"]["intercept"] = 1e-6
+    path.write_text(json.dumps(stored))
+    outcome = lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "try")
+    assert outcome.status == 1 and "doesn't reproduce" in outcome.err
+    assert champion(store, "prognosis").tags["variant"] == "cox-seeds-clinical"

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import edited, enrolled, simulated
+
+from lungsig.errors import InputError
+
+
+def counts(enrolment):
+    return {
+        (cohort, reason): patients for cohort, reason, patients in enrolment.counts.itertuples(index=False)
+    }
+
+
+def test_everyone_left_out_is_counted_once():
+    cohort = simulated()
+    ids = cohort.clinical.index
+    cohort.clinical.loc[ids[:2], "os_days"] = [0, np.nan]
+    cohort.clinical.loc[ids[:5], "stage"] = np.nan
+    assert counts(enrolled("prognosis", replace(cohort, expression=cohort.expression[:-1]))) == {
+        ("sim", "no expression"): 1,
+        ("sim", "no follow-up"): 1,
+        ("sim", "a follow-up time of 0"): 1,
+        ("sim", "no stage"): 3,
+        ("sim", "used"): 294,
+    }
+
+
+def test_training_patients_are_left_out_of_an_external_cohort():
+    train, outside = simulated("a"), simulated("b", seed=1)
+    clinical = pd.concat([outside.clinical, train.clinical[:30]])
+    result = enrolled(
+        "prognosis", train, replace(outside, clinical=clinical, expression=None), external=["b"]
+    )
+    assert len(result.external["b"]) == 300
+    assert counts(result)["b", "already counted, under this id or another"] == 30
+
+
+def test_cohorts_that_only_number_their_patients_alike_keep_them_all():
+    train, outside = simulated("a"), simulated("a", seed=1)
+    assert len(enrolled("prognosis", train, replace(outside, name="b"), external=["b"]).external["b"]) == 300
+
+
+def test_a_patient_under_two_ids_counts_once():
+    cohort = simulated(genes=1000)
+    cohort.expression.iloc[7] = cohort.expression.iloc[3] * 2
+    ids = enrolled("prognosis", cohort).training.clinical.index.get_level_values("patient")
+    assert cohort.clinical.index.difference(ids).tolist() == [cohort.clinical.index[7]]
+
+
+def test_a_held_out_site_is_external():
+    enrolment = enrolled("prognosis", simulated(), holdout_sites=["SITE-2"])
+    assert set(enrolment.external["sim/SITE-2"].clinical["site"]) == {"site-2"}
+    assert set(enrolment.training.clinical["site"]) == {"site-1", "site-3", "site-4"}
+
+
+def test_genes_from_keeps_the_shared_genes():
+    other = simulated("b", seed=1)
+    other = replace(other, clinical=other.clinical[[]], expression=other.expression.iloc[:, 50:])
+    assert len(enrolled("prognosis", simulated(), other, genes_from=["b"]).training.genes) == 150
+
+
+def test_a_default_covariate_that_is_not_recorded_is_dropped_aloud():
+    enrolment = enrolled("prognosis", edited(simulated(), sex=np.nan))
+    assert enrolment.study.settings.covariates == ["stage", "age"]
+    assert enrolment.notes == ["Not recorded, so not a covariate: sex."]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"train": ["sim", "real"]}, "sim is simulated, and is never pooled"),
+        ({"external": ["real"]}, "sim is simulated"),
+        ({"external": ["sim"]}, "named twice"),
+        ({"covariates": ["ecog"]}, "needs ecog, which sim doesn't record"),
+        ({"covariates": ["age", "rfs_event"]}, "can't take the outcome rfs_event"),
+        ({"where": "age < 50"}, "events among"),
+        ({"where": "age < 0"}, "no patients left"),
+        ({"holdout_sites": ["Leeds"]}, "No site Leeds"),
+    ],
+)
+def test_refusals(settings, message):
+    with pytest.raises(InputError, match=message):
+        enrolled("prognosis", simulated(), replace(simulated("real", seed=1), simulated=False), **settings)

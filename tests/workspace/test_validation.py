@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import edited, simulated
+
+from lungsig.errors import InputError
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.validation import refuse_failures, validate_cohort
+
+
+def validate(root, cohort):
+    findings = validate_cohort(Workspace.open(root), cohort)
+    refuse_failures(findings)
+    return findings
+
+
+def test_each_clinical_fault_names_its_column_patient_and_remedy(empty_workspace):
+    cohort = simulated()
+    clinical, ids = cohort.clinical, cohort.clinical.index
+    faults = {"os_days": -3, "os_event": 2, "age": 250, "stage": "V", "sex": "x"}
+    for patient, (column, value) in zip(ids, faults.items(), strict=False):
+        clinical.loc[patient, column] = value
+    with pytest.raises(InputError) as refusal:
+        validate(empty_workspace, replace(cohort, clinical=pd.concat([clinical, clinical[-1:]])))
+    lines = {line.split(":")[0]: line for line in str(refusal.value).splitlines()[1:-1]}
+    assert len(lines) == 6
+    for patient, column in [*zip(ids, faults, strict=False), (ids[-1], "patient")]:
+        assert patient in lines[f"- sim, column {column}"]
+    assert lines["- sim, column age"].endswith("Found 250. Give ages in years, and leave unknown ones empty.")
+
+
+def test_each_faulty_sample_is_named(empty_workspace):
+    cohort = simulated()
+    expression = cohort.expression
+    expression.iloc[0] = np.log2(expression.iloc[0] + 1)
+    expression.iloc[1, 0] = -4
+    expression.iloc[2, :100] = np.nan
+    expression.iloc[3] = np.where(np.arange(200) % 2, 1, 1e6).astype("f")
+    with pytest.raises(InputError) as refusal:
+        validate(empty_workspace, cohort)
+    columns = ["highest_linear_value", "lowest_linear_value", "missing_share", "distance"]
+    for patient, column in zip(expression.index, columns, strict=False):
+        assert any(column in line and patient in line for line in str(refusal.value).splitlines())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "column"),
+    [
+        (lambda cohort: edited(cohort, os_event=0.0, rfs_event=0.0), "events"),
+        (
+            lambda cohort: replace(cohort, expression=cohort.expression.add_suffix("x", axis=0)),
+            "matched_share",
+        ),
+        (lambda cohort: replace(cohort, expression=cohort.expression * 0 + 50), "varies"),
+        (lambda cohort: replace(cohort, scale="log2"), "largest_log_value"),
+    ],
+)
+def test_faults_of_the_whole_cohort(empty_workspace, spoil, column):
+    with pytest.raises(InputError, match=f"sim, column {column}"):
+        validate(empty_workspace, spoil(simulated()))
+
+
+def test_what_real_cohorts_hold_passes_and_is_counted(empty_workspace):
+    cohort = simulated()
+    cohort.clinical.loc[cohort.clinical.index[:2], ["os_days", "stage"]] = [0, np.nan]
+    cohort.expression.iloc[0, :3] = np.nan
+    findings = validate(empty_workspace, replace(cohort, expression=cohort.expression[:-2]))
+    warned = {finding.column: len(finding.rows) for finding in findings if finding.status == "warning"}
+    assert warned == {"has_expression": 2, "missing_share": 3}
+
+
+def test_a_cohort_without_outcomes_can_be_a_reference(empty_workspace):
+    cohort = simulated()
+    assert {
+        finding.status for finding in validate(empty_workspace, replace(cohort, clinical=cohort.clinical[[]]))
+    } == {"passed"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        (
+            "{type: expect_column_mean_to_be_between, kwargs: {column: age, max_value: 40}}",
+            "column age: It breaks",
+        ),
+        ("{type: expect_column_values_to_not_be_null, kwargs: {column: ecog}}", "column ecog: .* absent"),
+        ("{type: expect_nonsense, kwargs: {}}", r"clinical\.yaml can't be used"),
+        ("{type: [", r"clinical\.yaml can't be used"),
+    ],
+)
+def test_a_users_own_expectation_counts(empty_workspace, entry, message):
+    with (empty_workspace / "expectations" / "clinical.yaml").open("a") as suite:
+        suite.write(f"  - {entry}\n")
+    with pytest.raises(InputError, match=message):
+        validate(empty_workspace, simulated())
