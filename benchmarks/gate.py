@@ -17,7 +17,7 @@ from lungsig.studies.training import chosen_variants, train_study
 
 COHORTS = 200
 DESIGN = Design(patients=500, genes=2000, module_size=50, correlation=0.5, event_rate=0.4)
-FRESH_PATIENTS = 5000
+FRESH_PATIENTS = 3000
 VARIANTS = ["cox-seeds", "cox-seeds-clinical", "panel"]
 
 

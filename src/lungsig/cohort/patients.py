@@ -55,5 +55,8 @@ class Patients:
 
     def groups(self, columns: Sequence[str] = ()) -> np.ndarray:
         """Number the combinations of cohort and `columns` from 0. A missing value is a group of its own."""
-        keys = [self.cohorts, *(self.clinical[column].to_numpy() for column in columns)]
-        return self.clinical.groupby(keys, dropna=False).ngroup().to_numpy()
+        combined = np.zeros(len(self), np.int64)
+        for values in (self.cohorts, *(self.clinical[column] for column in columns)):
+            codes, distinct = pd.factorize(values, sort=True, use_na_sentinel=False)
+            combined = combined * len(distinct) + codes
+        return np.unique(combined, return_inverse=True)[1]
