@@ -25,7 +25,7 @@ def trial(hazard_ratio: float, seed: int) -> dict[str, bool]:
     """Run a study on one cohort. A variant's true gain is that of its final model on fresh patients."""
     design = replace(DESIGN, hazard_ratio=hazard_ratio)
     study = PrognosisStudy(
-        "prognosis", PrognosisSettings(train=["simulated"], variants=VARIANTS, max_genes=10)
+        "prognosis", PrognosisSettings(train=["simulated"], variants=VARIANTS, candidates=30, max_genes=10)
     )
     enrolment = enrol(study, {"simulated": simulate("simulated", design, seed).cohort})
     result = train_study(enrolment, chosen_variants(study))

@@ -8,12 +8,12 @@ import json
 import logging
 from typing import Any
 
-from lungsig.flows.writing import writing
 from prefect import flow, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
 from lungsig.errors import InputError, some
+from lungsig.flows.writing import writing
 from lungsig.progress import bars
 from lungsig.registry.champions import apply_verdict
 from lungsig.registry.leaderboard import headline_metrics, latest_results, leaderboard_rows

@@ -3,10 +3,10 @@
 from typing import Any
 
 import pandas as pd
-from lungsig.flows.spread import on_local_cores
 from prefect import flow
 from threadpoolctl import threadpool_limits
 
+from lungsig.flows.spread import on_local_cores
 from lungsig.registry.defence import field_of_variants
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
