@@ -61,6 +61,7 @@ def test_ids_in_one_table_only_are_kept_and_named(files):
     ("expression", "message"),
     [
         (EXPRESSION.replace("5.25", "low"), "sample P-2, feature EGFR: 'low'"),
+        ("patient,TP53,os_event\n007,1,0\nP-2,2,1\n", "must not pass for a gene"),
         ("gene,x,y\nTP53,1,2\n", "none of the patients"),
         ("gene,007,P-2\nTP53,NA,NA\n", "no expression values"),
     ],

@@ -23,8 +23,8 @@ from lungsig.readers.tables import TEXT, bare, read_table
 from lungsig.scoring.spellings import LEVELS, respell
 
 _NOT_TUMOUR = r"(?i)^(?:[a-z]+ ){0,2}(?:normal|healthy|adjacent|non.?(?:tumou?r|malignant|cancer)\w*)\b|^ntl$"
-# Columns that only the tables of a whole project have: the GDC's, Xena's, the TCGA-CDR and cBioPortal's.
-_WHOLE_PROJECT = {"case_submitter_id", "submitter_id", "_PATIENT", "bcr_patient_barcode", "PATIENT_ID"}
+# Columns that only the tables of a whole project have: the GDC's, Xena's and the TCGA-CDR.
+_WHOLE_PROJECT = {"case_submitter_id", "submitter_id", "_PATIENT", "bcr_patient_barcode"}
 
 
 class Records(NamedTuple):

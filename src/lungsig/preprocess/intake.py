@@ -19,6 +19,7 @@ from lungsig.preprocess.clinical import (
     read_records,
     without_repeats,
 )
+from lungsig.preprocess.clinical_columns import OUTCOME_PARTS
 from lungsig.preprocess.clinical_dates import DateOrder
 from lungsig.preprocess.expression import RmaReference, gene_of_each_feature, link, read_expression
 from lungsig.preprocess.gene_names import merge_features, name_genes
@@ -94,6 +95,12 @@ def read_cohort(
 
     records.columns.table = text[kept]
     table = without_repeats(clean(records.columns, dates))
+    outcomes = [column for part, column in records.columns.used.items() if part in OUTCOME_PARTS]
+    if values is not None and len(mixed := values.columns.intersection([*outcomes, *OUTCOME_PARTS])):
+        raise InputError(
+            f"{expression} holds the outcome {some(mixed)}, which must not pass for a gene. "
+            "Save the genes in a file of their own, without any clinical column."
+        )
     if len(table) < kept.sum():
         notes.append(f"Merged {counted(kept.sum() - len(table), 'row')} that repeated another exactly.")
     notes = [

@@ -79,7 +79,9 @@ def _binary(file: File) -> tuple[Cells, int]:
     if version != 1:
         raise ValueError(f"it is of version {version}; expression chips have version 1")
     positions = np.frombuffer(data, "<u4", units, 24 + reference + 64 * units + 4 * controls)
-    cell = np.dtype([("atom", "<i4"), ("x", "<u2"), ("y", "<u2"), ("position", "<i4"), ("bases", "S2")])
+    cell = np.dtype([("atom", "<i4"), ("x", "<u2"), ("y", "<u2"), ("position", "<i4"), ("bases", "<u2")])
+    complementary = np.zeros(2**16, bool)
+    complementary[np.frombuffer(b"".join(pair + pair.lower() for pair in _COMPLEMENTS), "<u2")] = True
     cells = {}
     for place in positions.tolist():
         (blocks,) = struct.unpack_from("<I", data, place + 7)
@@ -87,7 +89,7 @@ def _binary(file: File) -> tuple[Cells, int]:
         for _ in range(blocks):
             count, name = struct.unpack_from("<4xI10x64s", data, place)
             probes = np.frombuffer(data, cell, count, place + 82)
-            probes = probes[[bases.upper() in _COMPLEMENTS for bases in probes["bases"].tolist()]]
+            probes = probes[complementary[probes["bases"]]]
             cells[name.partition(b"\0")[0].decode()] = probes["y"].astype(np.int64) * width + probes["x"]
             place += 82 + count * cell.itemsize
     return cells, width * height

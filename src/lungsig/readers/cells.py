@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -36,9 +35,8 @@ def tidy(text: pa.Array, decimal: str, thousands: bool) -> pa.Array:
     `thousands` says whether the file has shown what `1,234` or `1.234` means. If not, the one that doesn't
     use `decimal` gets a question mark, so that it is never taken for a number.
     """
-    if decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return pc.if_else(pc.is_nan(text.cast(pa.float64())), None, text)
+    if decimal == "." and (numbers := _plain_numbers(text)) is not None:
+        return pc.if_else(pc.is_nan(numbers), None, text)
     encoded = text.dictionary_encode()
     cells = pc.utf8_trim_whitespace(encoded.dictionary)
     cells = pc.if_else(pc.match_substring_regex(cells, MISSING, ignore_case=True), None, cells)
@@ -61,13 +59,19 @@ def tidy(text: pa.Array, decimal: str, thousands: bool) -> pa.Array:
 
 def to_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Return tidy cells as float64, and which of them hold something other than a finite number."""
-    try:
-        numbers = text.cast(pa.float64())
-    except pa.ArrowInvalid:
+    if (numbers := _plain_numbers(text)) is None:
         numbers = pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
     values = numbers.to_numpy(zero_copy_only=False)
     unreadable = ~np.isfinite(values) & text.is_valid().to_numpy(zero_copy_only=False)
     return np.where(unreadable, np.nan, values), unreadable
+
+
+def _plain_numbers(text: pa.Array) -> pa.Array | None:
+    try:
+        text[:50].cast(pa.float64())  # Arrow is slow to fail, once for every cell.
+        return text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
 
 
 def why_no_number(text: str) -> str:

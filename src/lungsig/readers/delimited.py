@@ -18,6 +18,8 @@ from lungsig.readers.files import File, check_shape
 _DELIMITERS = "\t;,|"
 _LINE = re.compile(rb"[^\r\n]+")
 _COMMENT = re.compile(rb'"?(#(?![\t;,"])|[!^`])')
+# Other spellings are understood too, but send the file down the slower path.
+_USUAL_MISSING = ["", "NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL", "--", "'--"]
 _HEAD_LINES, _HEAD_BYTES = 200, 100_000
 
 IsLabel = Callable[[int, str], bool]
@@ -49,9 +51,9 @@ def read_delimited(
         # R's write.table gives the row names no heading; other programs end each row with a delimiter.
         header = ["", *header] if any(cells[-1] for cells in body) else [*header, ""]
     start = lines[rows[first][1] - 1].end()
-    check_shape(file.name, file.data.count(b"\n", start + 2) - 1, len(header) - 1)
+    check_shape(file.name, max(file.data.count(b"\n", start + 2) - 1, len(body)), len(header) - 1)
 
-    shown = decimal_mark(islice(chain.from_iterable(cells[1:50] for cells in body), 2_000))
+    shown = decimal_mark(islice(chain.from_iterable(cells[1:50] for cells in body), 1_000))
     decimal, thousands = shown or ("," if delimiter == ";" else "."), shown is not None or delimiter == ","
     names = [str(position) for position in range(len(header))]
     refused: list[pa.csv.InvalidRow] = []
@@ -73,7 +75,11 @@ def read_delimited(
                 newlines_in_values=is_label is None,
                 invalid_row_handler=judge,
             ),
-            pa.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), decimal_point=decimal),
+            pa.csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=_USUAL_MISSING,
+                decimal_point=decimal,
+            ),
         )
         check_shape(file.name, cells.num_rows, len(header) - 1)
         return Grid(header, cells, decimal, thousands)

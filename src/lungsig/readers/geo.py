@@ -72,7 +72,8 @@ def read_series_values(file: File, dtype: type) -> Matrix:
         raise damaged(file.name, "its table and its header name different samples")
     processing = " ".join(set(lines.get("data_processing", ())))
     bases = set(re.findall(r"\blog ?(2|10)\b", processing, re.IGNORECASE))
-    return replace(matrix, log10=bases == {"10"})
+    # The description is free text, so the values must bear it out.
+    return replace(matrix, log10=bases == {"10"} and not (abs(matrix.values) > 8).any())
 
 
 def series_platform(file: File) -> str:
@@ -106,7 +107,9 @@ def _sample_lines(file: File) -> list[tuple[str, list[str]]]:
         rows = [next(csv.reader([line], delimiter="\t")) for line in wanted]
     except csv.Error as error:
         raise damaged(file.name, error) from error
-    lines = [(name.removeprefix("!Sample_"), cells) for name, *cells in rows]
+    lines = [
+        (name.strip().removeprefix("!Sample_"), [cell.strip() for cell in cells]) for name, *cells in rows
+    ]
     samples = sum(map(bool, dict(lines).get("geo_accession", ())))
     if not samples:
         raise damaged(file.name, "it has no !Sample_geo_accession line")

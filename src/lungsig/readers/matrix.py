@@ -73,7 +73,10 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
     elif (features == "").any():
         # cBioPortal leaves the symbol empty where a gene has only an Entrez id.
         features = features.where(features != "", text[labels[ids == 0 and len(labels) > 1]])
-    named = features != ""
+    if not (named := features != "").any():
+        raise InputError(
+            f"{file.name} has no ids in its first column. Put the genes' or patients' ids there."
+        )
     return Matrix(
         samples,
         features[named],

@@ -89,14 +89,14 @@ def _parquet(file: File) -> Grid:
         parquet = pa.parquet.ParquetFile(pa.BufferReader(file.data))
         check_shape(file.name, parquet.metadata.num_rows, parquet.metadata.num_columns - 1)
         table = parquet.read()
-    except (OSError, pa.ArrowException) as error:
+        table.validate(full=True)
+        stored_index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    except InputError:
+        raise
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise damaged(file.name, error) from error
     # pandas stores its index last.
-    index = [
-        name
-        for name in (table.schema.pandas_metadata or {}).get("index_columns", [])
-        if isinstance(name, str)
-    ]
+    index = [name for name in stored_index if name in table.column_names]
     plain = (
         field.name for field in table.schema if not pa.types.is_nested(field.type) and field.name not in index
     )

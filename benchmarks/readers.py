@@ -1,0 +1,138 @@
+"""Reading simulated cohorts beside pyarrow, and RMA beside Bioconductor's affy (Debian: r-bioc-affy)."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from harness import comparison, main, run_r, timed
+
+from lungsig.cohort.cohort import Cohort
+from lungsig.preprocess.identity import find_same_patients
+from lungsig.preprocess.intake import read_cohort, read_patients
+from lungsig.workspace.cohort_files import write_cohort
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from source_files import binary_cdf, binary_cel, intensities, probe_sets
+
+pa.set_cpu_count(1)
+
+
+def simulated(folder, patients, genes):
+    """Write a clinical table, and return its path and log2 values of shape (patients, genes)."""
+    rng = np.random.default_rng(0)
+    index = pd.Index([f"P{number:06d}" for number in range(patients)], name="patient")
+    clinical = {
+        "os_days": rng.integers(1, 4_000, patients),
+        "os_event": rng.integers(2, size=patients),
+        "age": rng.integers(40, 90, patients),
+        "sex": rng.choice(["Male", "Female"], patients),
+        "stage": rng.choice(["Stage IA", "Stage IIB", "Stage IIIA"], patients),
+    }
+    pd.DataFrame(clinical, index).to_csv(folder / "clinical.csv")
+    values = rng.normal(8, 2, (patients, genes)).round(4)
+    return folder / "clinical.csv", pd.DataFrame(values, index, [f"G{number}" for number in range(genes)])
+
+
+def saved(values, path):
+    with pa.output_stream(path) as stream:
+        pa.csv.write_csv(
+            pa.Table.from_pandas(values.reset_index()), stream, pa.csv.WriteOptions(quoting_style="none")
+        )
+    return path
+
+
+def pyarrow_seconds(*paths):
+    """Its time with default blocks or with large ones, which suit wide tables: whichever is less."""
+    settings = [pa.csv.ReadOptions(block_size=size) for size in (2**20, 2**27)]
+    return min(timed(lambda use=use: [pa.csv.read_csv(path, use) for path in paths])[0] for use in settings)
+
+
+def add():
+    """All of `add` but start-up and DVC: read, take the digest, and write."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        clinical, values = simulated(folder, 500, 20_000)
+
+        def added(path):
+            cohort = read_cohort("x", clinical, path)
+            write_cohort(cohort, Path(tempfile.mkdtemp(dir=folder), cohort.digest))
+
+        for name, table in (
+            ("genes in rows.csv", values.T),
+            ("genes in columns.csv", values),
+            ("genes in rows.csv.gz", values.T),
+        ):
+            path = saved(table, folder / name)
+            seconds, _ = timed(lambda path=path: added(path))
+            yield comparison(f"add 500 x 20,000, {name}", "pyarrow", pyarrow_seconds(path), seconds, 0.5)
+
+
+def predict():
+    with tempfile.TemporaryDirectory() as scratch:
+        clinical, values = simulated(Path(scratch), 100_000, 50)
+        for name, table in (("genes in columns", values), ("genes in rows", values.T)):
+            path = saved(table, Path(scratch, "values.csv"))
+            seconds, _ = timed(lambda path=path: read_patients(clinical, path, genes=list(values.columns)))
+            yield comparison(
+                f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds, 0.5
+            )
+
+
+def same_patients():
+    with tempfile.TemporaryDirectory() as scratch:
+        _, values = simulated(Path(scratch), 1_000, 20_000)
+    cohort = Cohort("x", values[[]], values.astype(np.float32), "log2")
+    yield {"work": "same patients, 1,000 x 20,000", "seconds": timed(lambda: find_same_patients([cohort]))[0]}
+
+
+def arrays(folder, count, side, distinct):
+    """Write CEL files, all links past the first `distinct`. Return the clinical table and the CDF."""
+    sets = probe_sets(side, probes=11)
+    (folder / "toy.cdf").write_bytes(binary_cdf(sets, side))
+    np.savetxt(folder / "cells.txt", list(sets.values()), "%d")
+    names = [f"GSM{number:03d}" for number in range(count)]
+    for name, values in zip(names, intensities(distinct, side * side), strict=False):
+        (folder / f"{name}.CEL").write_bytes(binary_cel(values))
+    for number in range(distinct, count):
+        (folder / f"{names[number]}.CEL").hardlink_to(folder / f"{names[number % distinct]}.CEL")
+    (folder / "clinical.csv").write_text("\n".join(["patient", *names]))
+    return folder / "clinical.csv", folder / "toy.cdf"
+
+
+def rma():
+    """100 arrays of the HG-U133A's size."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        clinical, cdf = arrays(folder, 100, 712, distinct=100)
+        seconds, cohort = timed(lambda: read_cohort("x", clinical, folder, cdf=cdf), repeats=2)
+        peer = run_r("rma.R", folder)["seconds"]
+        gap = np.abs(np.fromfile(folder / "affy.bin").reshape(100, -1) - cohort.expression.to_numpy()).max()
+    yield comparison(
+        "RMA, 100 arrays of 712 x 712", "affy::justRMA", peer, seconds, 2, largest_difference=float(gap)
+    )
+
+
+def rma_memory():
+    """`lungsig add` on 500 arrays of the HG-U133 Plus 2's size."""
+    with tempfile.TemporaryDirectory() as scratch:
+        clinical, cdf = arrays(Path(scratch), 500, 1164, distinct=10)
+        lungsig = [sys.executable, "-m", "lungsig", "-C", f"{scratch}/workspace"]
+        subprocess.run([*lungsig, "init", lungsig[-1]], check=True, capture_output=True)
+        command = [*lungsig, "add", "x", "--clinical", clinical, "--expression", scratch, "--cdf", cdf]
+        seconds, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)
+    peak = (
+        resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        * (1 if sys.platform == "darwin" else 1024)
+        / 1e9
+    )
+    yield {"work": "add 500 arrays of 1164 x 1164", "seconds": seconds, "peak_gb": peak, "met": peak <= 2}
+
+
+if __name__ == "__main__":
+    main(__doc__, add, predict, same_patients, rma_memory, rma)
