@@ -8,6 +8,9 @@ studies:
     external: []   # such as [gse50081]
     endpoint: os   # os, rfs (recurrence or death) or recurrence
     horizon: 5     # years
+  stage:
+    train: []      # such as [tcga-luad, tcga-lusc]
+    sensitivity: 0.85  # the share of late stages that the threshold should find
 
 # What a model must show to become champion in place of the baseline.
 gate:
@@ -30,3 +33,9 @@ demo:
     candidates: 40
     max_genes: 15
     random_sets: 200
+  stage:
+    train: [demo-rnaseq]
+    repeats: 1
+    top_genes: 80
+    panel_sizes: 3
+    trees: 30

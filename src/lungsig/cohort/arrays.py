@@ -22,6 +22,9 @@ class Features(NamedTuple):
     names: np.ndarray  # (columns,)
     clinical: np.ndarray  # (columns,), True for a clinical term
 
+    def columns(self, chosen: np.ndarray) -> "Features":
+        return Features(self.values[:, chosen], self.names[chosen], self.clinical[chosen])
+
 
 class Survival(NamedTuple):
     time: np.ndarray  # float64
@@ -36,6 +39,15 @@ class Labels(NamedTuple):
     label: np.ndarray  # bool, True for the second of `classes`: the bad outcome
     weight: np.ndarray  # float64, above zero
     classes: np.ndarray  # (2,), as `y` spells them
+
+    @property
+    def prevalence(self) -> float:
+        return float(np.average(self.label, weights=self.weight))
+
+    @property
+    def by_class(self) -> np.ndarray:
+        """Shape (2, patients): each patient's weight under their own class, and 0 under the other."""
+        return np.array([~self.label, self.label]) * self.weight
 
     def subset(self, chosen: np.ndarray) -> "Labels":
         return Labels(self.rows[chosen], self.label[chosen], self.weight[chosen], self.classes)

@@ -34,6 +34,12 @@ def from_linked(roots: np.ndarray, nodes: LinkedNodes) -> Trees:
     )
 
 
+def split_weights(trees: Trees, features: int) -> np.ndarray:
+    """Count the splits on each feature, on a scale from 0 for none to 100 for the most."""
+    splits = np.bincount(trees.feature[trees.feature >= 0], minlength=features)
+    return 100 * splits / max(splits.max(), 1)
+
+
 def from_xgboost(booster: xgboost.Booster) -> Trees:
     """Give a single-output booster's margin, as `predict(output_margin=True)` does, for any objective."""
     trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]

@@ -6,11 +6,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lungsig.report import class_plots
 from lungsig.report.colours import COLOURS
 
 
 def draw_kaplan_meier(axes: Axes, table: pd.DataFrame) -> None:
-    for (group, curve), colour in zip(table.groupby("group"), COLOURS, strict=False):
+    worst_first = sorted(table.groupby("group"), key=lambda group: group[0] == "favourable")
+    for (group, curve), colour in zip(worst_first, COLOURS, strict=False):
         label = f"{group} (n = {curve['at_risk'].iloc[0]})"
         axes.step(curve["years"], curve["survival"], where="post", color=colour, label=label)
         axes.fill_between(
@@ -27,7 +29,16 @@ def draw_calibration(axes: Axes, table: pd.DataFrame) -> None:
     axes.set(xlabel="Predicted risk", ylabel="Observed risk", xlim=(0, 1), ylim=(0, 1))
 
 
-PLOTS = {"kaplan_meier": draw_kaplan_meier, "calibration": draw_calibration}
+PLOTS = {
+    "kaplan_meier": draw_kaplan_meier,
+    "calibration": draw_calibration,
+    "roc": class_plots.draw_roc,
+    "confusion": class_plots.draw_confusion,
+    "posteriors": class_plots.draw_posteriors,
+    "panel_sizes": class_plots.draw_panel_sizes,
+    "tree": class_plots.draw_tree,
+    "probability_by_grade": class_plots.draw_probability_by_grade,
+}
 
 
 def draw_run_plots(folder: Path, title: str) -> None:

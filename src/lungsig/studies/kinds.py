@@ -1,9 +1,11 @@
 """The kinds of study that there are."""
 
 from lungsig.studies.prognosis import PrognosisStudy
+from lungsig.studies.stage import StageStudy
 from lungsig.studies.study import Study
 
 STUDIES: list[type[Study]] = [
     PrognosisStudy,
+    StageStudy,
 ]
 KINDS = {study.kind: study for study in STUDIES}

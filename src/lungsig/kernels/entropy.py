@@ -1,0 +1,113 @@
+"""Cuts that minimise the entropy of two classes: C4.5's, and Fayyad and Irani's.
+
+`good` and `bad` hold each patient's weight under their own class, and 0 under the other.
+"""
+
+import numpy as np
+
+from lungsig.kernels.jit import kernel
+
+
+@kernel
+def bits(good: float, bad: float) -> float:
+    """Give a group's entropy times its weight."""
+    if good < 1e-9 or bad < 1e-9:
+        return 0.0
+    return -good * np.log2(good / (good + bad)) - bad * np.log2(bad / (good + bad))
+
+
+@kernel
+def _best_cut(
+    values: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float, gap: float
+) -> tuple[int, float, int]:
+    """Among cuts in sorted `values` wider than `gap` that leave `least` weight on each side, find the best.
+
+    `good` and `bad` are cumulative, one longer than `values`. Returns how many patients go left, the bits
+    saved, and how many cuts there were to choose from.
+    """
+    before = bits(good[-1] - good[0], bad[-1] - bad[0])
+    best, saved, candidates = 0, 0.0, 0
+    for cut in range(1, len(values)):
+        left_good, left_bad = good[cut] - good[0], bad[cut] - bad[0]
+        right_good, right_bad = good[-1] - good[cut], bad[-1] - bad[cut]
+        lighter = min(left_good + left_bad, right_good + right_bad)
+        if values[cut] > values[cut - 1] + gap and lighter > least - 1e-6:
+            candidates += 1
+            saving = before - bits(left_good, left_bad) - bits(right_good, right_bad)
+            if saving > saved + 1e-9:
+                best, saved = cut, saving
+    return best, saved, candidates
+
+
+@kernel
+def _gather(
+    values: np.ndarray, order: np.ndarray, good: np.ndarray, bad: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sort the patients who have weight, and accumulate each class's weight along them."""
+    ordered, goods, bads, kept = np.zeros(len(order)), np.zeros(len(order) + 1), np.zeros(len(order) + 1), 0
+    for patient in order:
+        ordered[kept] = values[patient]
+        goods[kept + 1], bads[kept + 1] = goods[kept] + good[patient], bads[kept] + bad[patient]
+        kept += good[patient] + bad[patient] > 0
+    return ordered[:kept], goods[: kept + 1], bads[: kept + 1]
+
+
+@kernel
+def c45_cuts(
+    columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float
+) -> np.ndarray:
+    """Give each column's best cut: its gain less the cost of choosing it, its gain ratio and its midpoint."""
+    found = np.zeros((3, len(columns)))
+    for j in range(len(columns)):
+        values, goods, bads = _gather(columns[j], orders[j], good, bad)
+        cut, saved, candidates = _best_cut(values, goods, bads, least, 1e-5)
+        if cut and len(values) > 2 * least - 1e-6:
+            saved -= np.log2(candidates)
+            total, left = goods[-1] + bads[-1], goods[cut] + bads[cut]
+            found[0, j], found[1, j] = saved / total, saved / bits(left, total - left)
+            found[2, j] = (values[cut - 1] + values[cut]) / 2
+    return found
+
+
+@kernel
+def discretised_scores(
+    columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray
+) -> np.ndarray:
+    """Cut each column for as long as a cut shortens the description of the classes, and score its bins.
+
+    Returns information gain, gain ratio, symmetrical uncertainty and chi-square, as shape (columns, 4).
+    A column that gets no cut scores 0.
+    """
+    scores = np.zeros((len(columns), 4))
+    for j in range(len(columns)):
+        values, goods, bads = _gather(columns[j], orders[j], good, bad)
+        total, class_bits = goods[-1] + bads[-1], bits(goods[-1], bads[-1])
+        gain = bin_bits = chi_square = 0.0
+        pending = [(0, len(values))]
+        while pending:
+            start, stop = pending.pop()
+            g, b = goods[start : stop + 1], bads[start : stop + 1]
+            cut, saved, candidates = _best_cut(values[start:stop], g, b, 0.0, 0.0)
+            weight = g[-1] - g[0] + b[-1] - b[0]
+            if cut and saved > _cost_of_cut(g, b, cut, candidates):
+                gain += saved
+                pending.append((start, start + cut))
+                pending.append((start + cut, stop))
+            else:
+                bin_bits -= weight * np.log2(weight / total)
+                excess = b[-1] - b[0] - weight * bads[-1] / total
+                chi_square += excess**2 * total**2 / (weight * goods[-1] * bads[-1])
+        if gain > 0:
+            scores[j, 0], scores[j, 1] = gain / total, gain / bin_bits
+            scores[j, 2], scores[j, 3] = 2 * gain / (bin_bits + class_bits), chi_square
+    return scores
+
+
+@kernel
+def _cost_of_cut(good: np.ndarray, bad: np.ndarray, cut: int, candidates: int) -> float:
+    # The group holds both classes, or no cut would save a bit; a side with one class has no entropy.
+    cost = np.log2(candidates) + np.log2(3**2 - 2)
+    for sign, start, stop in (-1, 0, len(good) - 1), (1, 0, cut), (1, cut, len(good) - 1):
+        g, b = good[stop] - good[start], bad[stop] - bad[start]
+        cost += sign * 2 * bits(g, b) / (g + b)
+    return cost

@@ -1,0 +1,100 @@
+"""Probabilities and a decision threshold from patients that the learner did not see."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.base import clone
+
+from lungsig.cohort.arrays import Features, Labels
+from lungsig.learners.classifier import Classifier
+from lungsig.learners.inner_folds import VALIDATION_FOLDS, inner_folds, validation_split
+from lungsig.learners.logistic import fit_log_odds
+from lungsig.scoring.composed import Logistic, Stack
+from lungsig.scoring.forms import Form, Linear
+
+
+def threshold_for(sensitivity: float, probability: np.ndarray, labels: Labels) -> float:
+    """Give the highest threshold that is expected to find that share of new patients' bad outcomes.
+
+    A new patient is as likely to fall in any of the n + 1 gaps between n held-out ones, so the k-th highest
+    of those finds k / (n + 1), and not k / n.
+    """
+    scores, weights = probability[labels.label], labels.weight[labels.label]
+    share = min(1.0, sensitivity * (len(scores) + 1) / len(scores))
+    return -float(np.quantile(-scores, share, weights=weights, method="inverted_cdf"))
+
+
+def platt_scaling(score: np.ndarray, labels: Labels) -> Linear:
+    """Map a score to log odds whose mean probability is the weighted prevalence, keeping its order."""
+    # A score that looks useless or backwards by chance flattens to the prevalence, rather than turning over.
+    slope = max(fit_log_odds(score[:, None], labels).weights[0], 1e-3 / (score.std() + 1e-3))
+
+    def excess(intercept: float) -> float:
+        return np.average(expit(slope * score + intercept), weights=labels.weight) - labels.prevalence
+
+    even = logit(labels.prevalence)
+    return Linear(
+        np.array([slope]), brentq(excess, even - slope * score.max() - 1, even - slope * score.min() + 1)
+    )
+
+
+def _score(form: Form) -> Form:
+    return form.log_odds if isinstance(form, Logistic) else form
+
+
+class Calibrated(Classifier):
+    """Rescale a learner's output by Platt's method, on held-out patients.
+
+    Parameters
+    ----------
+    sensitivity : float, optional
+        Put the threshold where it finds this share of the held-out bad outcomes, and not at one half.
+    cross_fit : bool
+        Hold out each fifth in turn, then refit on everyone. Otherwise hold out the validation fifth of
+        `random_state` alone, which a `WilcoxonRanking` with that seed has not seen either.
+
+    Attributes
+    ----------
+    learner_ : Classifier
+    """
+
+    def __init__(
+        self,
+        learner: Classifier,
+        sensitivity: float | None = None,
+        cross_fit: bool = True,
+        random_state: int = 0,
+    ):
+        self.learner = learner
+        self.sensitivity = sensitivity
+        self.cross_fit = cross_fit
+        self.random_state = random_state
+
+    @property
+    def table_(self) -> pd.DataFrame:
+        """The learner's, if it has one."""
+        return self.learner_.table_
+
+    def _learn(self, features: Features, labels: Labels) -> Form:
+        self.learner_ = clone(self.learner)
+        scores = np.zeros(len(features.values))
+        if self.cross_fit:
+            for fitting, held_out in inner_folds(labels, VALIDATION_FOLDS, self.random_state):
+                scores[held_out.rows] = _score(self.learner_.learn(features, fitting))(
+                    features.values[held_out.rows]
+                )
+            form, validation = _score(self.learner_.learn(features, labels)), labels
+        else:
+            fitting, validation = validation_split(labels, self.random_state)
+            form = _score(self.learner_.learn(features, fitting))
+            scores[validation.rows] = form(features.values[validation.rows])
+        scaling = platt_scaling(scores[validation.rows], validation)
+        if self.sensitivity is not None:
+            probability = Logistic(scaling)(scores[validation.rows, None])
+            self.threshold_ = threshold_for(self.sensitivity, probability, validation)
+        self.feature_importances_ = self.learner_.feature_importances_
+        if isinstance(form, Linear):
+            (slope,) = scaling.weights
+            return Logistic(Linear(slope * form.weights, slope * form.intercept + scaling.intercept))
+        return Logistic(Stack((form,), scaling))

@@ -1,0 +1,81 @@
+"""The plots of the stage, recurrence and hybrid studies, each drawn from one logged table."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from lungsig.report.colours import COLOURS
+
+TREE_LEVELS = 4
+
+
+def draw_roc(axes: Axes, table: pd.DataFrame) -> None:
+    axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    axes.plot(1 - table["specificity"], table["sensitivity"], color=COLOURS[1])
+    axes.set(xlabel="1 - specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.02))
+
+
+def draw_confusion(axes: Axes, table: pd.DataFrame) -> None:
+    actual, predicted = table["actual"].unique(), table["predicted"].unique()
+    counts = table["patients"].to_numpy().reshape(len(actual), len(predicted))
+    axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max(), aspect="auto")
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, str(count), ha="center", va="center")
+    axes.set_xticks(range(len(predicted)), predicted)
+    axes.set_yticks(range(len(actual)), actual, rotation=90, va="center")
+    axes.set(xlabel="Predicted", ylabel="Actual")
+
+
+def draw_posteriors(axes: Axes, table: pd.DataFrame) -> None:
+    axes.stairs(table["patients"], [0, *table["to"]], fill=True, color=COLOURS[1])
+    axes.set(xlabel="Predicted risk", ylabel="Patients", xlim=(0, 1))
+
+
+def draw_panel_sizes(axes: Axes, table: pd.DataFrame) -> None:
+    for name, colour in zip(
+        table.filter(["auc", "sensitivity", "specificity", "precision"]), COLOURS, strict=False
+    ):
+        axes.plot(
+            table["size"], table[name], color=colour, linewidth=1, label="AUC" if name == "auc" else name
+        )
+    axes.set(xlabel="Genes in the panel", ylim=(0, 1.02))
+    axes.legend(frameon=False, ncols=2)
+
+
+def draw_tree(axes: Axes, table: pd.DataFrame) -> None:
+    """Draw the top levels from left to right. A node whose branches are left out ends in an ellipsis."""
+    children = table.groupby("parent")["node"].agg(list)
+    rows = 0
+
+    def draw(node: int, level: int) -> float:
+        nonlocal rows
+        below = [draw(child, level + 1) for child in children.get(node, []) if level + 1 < TREE_LEVELS]
+        height = float(np.mean(below)) if below else (rows := rows + 1)
+        for other in below:
+            axes.plot([level, level, level + 1], [height, other, other], color="grey", linewidth=0.8)
+        rule, patients, risk = table.loc[node, ["rule", "patients", "risk"]]
+        text = f"{rule}\n{risk:.0%} of {patients:.0f}{' …' if node in children and not below else ''}"
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": COLOURS[0 if risk >= 0.5 else 1]}
+        axes.text(level, height, text, ha="center", va="center", size=7, bbox=box, parse_math=False)
+        return height
+
+    draw(0, 0)
+    axes.set(xlim=(-0.5, TREE_LEVELS - 0.5), ylim=(rows + 0.7, 0.3))
+    axes.set_axis_off()
+
+
+def draw_probability_by_grade(axes: Axes, table: pd.DataFrame) -> None:
+    for (grade, own), colour in zip(table.groupby("grade"), COLOURS, strict=False):
+        axes.plot(own["age"], own["probability"], color=colour, linewidth=1, label=grade)
+        for outcome, marker in ("favourable", "o"), ("unfavourable", "x"):
+            axes.scatter(
+                "age",
+                "probability",
+                s=12,
+                color=colour,
+                marker=marker,
+                label="",
+                data=own[own["outcome"] == outcome],
+            )
+    axes.set(xlabel="Age (a cross marks the event)", ylabel="Probability of the event", ylim=(0, 1))
+    axes.legend(frameon=False, title="Grade", loc="upper left")

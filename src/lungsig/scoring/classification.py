@@ -1,0 +1,26 @@
+"""The answer of a model with two outcomes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .answers import Answer, Columns
+from .forms import Form
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Answer):
+    """The probability of the bad outcome, and the second of `labels` from `threshold` up."""
+
+    served: ClassVar[dict[str, type]] = {"probability": float, "label": str}
+
+    labels: tuple[str, str]
+    threshold: float
+
+    def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
+        return self.decide(form(features))
+
+    def decide(self, probability: np.ndarray) -> dict[str, np.ndarray]:
+        label = np.array(self.labels, object)[(probability >= self.threshold).astype(int)]
+        return {"probability": probability, "label": label}
