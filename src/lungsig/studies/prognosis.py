@@ -10,7 +10,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, field_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lungsig.cohort.arrays import read_features, read_survival
+from lungsig.cohort.arrays import read_survival
 from lungsig.cohort.patients import Patients
 from lungsig.errors import InputError, some
 from lungsig.evaluation.censoring import supported
@@ -19,7 +19,6 @@ from lungsig.evaluation.folds import assign_folds
 from lungsig.evaluation.protocols import held_out
 from lungsig.evaluation.survival import SurvivalJudge, curve_years
 from lungsig.learners.cox import Cox
-from lungsig.learners.cox_batch import fit_gene_sets
 from lungsig.learners.cox_diagnostics import baseline_hazard
 from lungsig.learners.panel import CoxPanel
 from lungsig.learners.weighted_score import WeightedScore
@@ -31,7 +30,7 @@ from lungsig.selectors.forward import ClinicalScreen, ForwardSelection
 from lungsig.selectors.gene_list import GeneList
 from lungsig.selectors.minimal_depth import MinimalDepthSeeds
 from lungsig.studies.fitting import fit_variant, predict_patients
-from lungsig.studies.random_sets import RANDOM_SET_PENALTY, set_scores
+from lungsig.studies.random_sets import cox_scores
 from lungsig.studies.settings import Name, Names, Strict, StudySettings
 from lungsig.studies.study import Shared, Study, Variant
 
@@ -166,11 +165,7 @@ class PrognosisStudy(Study[PrognosisSettings]):
     def random_scores(
         self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
     ) -> np.ndarray:
-        values, _, clinical = read_features(training)
-        terms, held = clinical.sum(), test.to_numpy()
-        survival, penalty = read_survival(y, len(values)), RANDOM_SET_PENALTY * sets.shape[1]
-        coef = fit_gene_sets(values[:, :terms], values[:, terms:], sets, survival, penalty)
-        return set_scores(held[:, :terms], held[:, terms:], sets, coef)
+        return cox_scores(training, y, test, sets)
 
     def published(
         self, variant: Variant, training: Patients, external: dict[str, Patients], shared: Shared

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from lungsig.cohort.arrays import read_features, read_survival
 from lungsig.cohort.patients import Patients
 from lungsig.evaluation.protocols import against_random, pooled_quality
+from lungsig.learners.cox_batch import fit_gene_sets
 from lungsig.preprocess.inputs import Inputs
 from lungsig.shelf import Shelf, key_of
 from lungsig.studies.results import StudyResult
@@ -68,6 +70,15 @@ def _nulls(
         if shelf:
             shelf.put(keys[shape], nulls[shape].astype(np.float64).tobytes())
     return nulls
+
+
+def cox_scores(training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
+    """Be `Study.random_scores` for an outcome that is a time to an event."""
+    values, _, clinical = read_features(training)
+    terms, held = clinical.sum(), test.to_numpy()
+    survival, penalty = read_survival(y, len(values)), RANDOM_SET_PENALTY * sets.shape[1]
+    coef = fit_gene_sets(values[:, :terms], values[:, terms:], sets, survival, penalty)
+    return set_scores(held[:, :terms], held[:, terms:], sets, coef)
 
 
 def set_scores(clinical: np.ndarray, genes: np.ndarray, sets: np.ndarray, coef: np.ndarray) -> np.ndarray:

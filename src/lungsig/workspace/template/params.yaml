@@ -11,6 +11,10 @@ studies:
   stage:
     train: []      # such as [tcga-luad, tcga-lusc]
     sensitivity: 0.85  # the share of late stages that the threshold should find
+  recurrence:
+    train: []
+    endpoint: rfs  # os, for a cohort that records deaths alone
+    horizon: 5
 
 # What a model must show to become champion in place of the baseline.
 gate:
@@ -39,3 +43,11 @@ demo:
     top_genes: 80
     panel_sizes: 3
     trees: 30
+  recurrence:
+    train: [demo-rnaseq]
+    external: [demo-array]
+    repeats: 1
+    population: 6
+    generations: 2
+    trees: 50
+    random_sets: 100

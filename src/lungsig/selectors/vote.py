@@ -1,0 +1,38 @@
+"""The recurrence paper's vote of seven rankers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.arrays import Features, read_labels
+from lungsig.learners.inner_folds import fold_numbers
+from lungsig.selectors.base import GeneSelector
+from lungsig.selectors.rankers import seven_rankers
+
+
+def count_votes(scores: pd.DataFrame, majority_rate: float, top: int) -> pd.Series:
+    """A ranker chooses a gene that beats knowing nothing and that fewer than `top` genes outscore."""
+    nothing = np.where(scores.columns == "one_rule", majority_rate, 0.0)
+    scores = scores.round(12)  # so that rounding errors break no tie
+    return ((scores > nothing + 1e-9) & (scores.rank(method="min", ascending=False) <= top)).sum(axis=1)
+
+
+class RankerVote(GeneSelector):
+    """Keep the genes that at least `votes` of the seven rankers choose, which may be none."""
+
+    def __init__(self, votes: int = 5, top: int = 200, random_state: int | None = None):
+        self.votes = votes
+        self.top = top
+        self.random_state = random_state
+
+    def _select(self, features: Features, y: Any) -> np.ndarray:
+        labels = read_labels(y, len(features.values))
+        genes = features.columns(~features.clinical)
+        scores = seven_rankers(genes.values, labels, fold_numbers(labels, 10, self.random_state))
+        scores.index = pd.Index(genes.names, name="gene")
+        scores["votes"] = count_votes(scores, max(labels.prevalence, 1 - labels.prevalence), self.top)
+        support = np.zeros(len(features.names), bool)
+        support[~features.clinical] = chosen = scores["votes"] >= self.votes
+        self.table_ = scores[chosen].sort_values(["votes", "information_gain"], ascending=False)
+        return support
