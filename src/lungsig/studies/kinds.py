@@ -1,5 +1,6 @@
 """The kinds of study that there are."""
 
+from lungsig.studies.hybrid import HybridStudy
 from lungsig.studies.prognosis import PrognosisStudy
 from lungsig.studies.recurrence import RecurrenceStudy
 from lungsig.studies.stage import StageStudy
@@ -9,5 +10,6 @@ STUDIES: list[type[Study]] = [
     PrognosisStudy,
     StageStudy,
     RecurrenceStudy,
+    HybridStudy,
 ]
 KINDS = {study.kind: study for study in STUDIES}

@@ -15,6 +15,9 @@ studies:
     train: []
     endpoint: rfs  # os, for a cohort that records deaths alone
     horizon: 5
+  hybrid:
+    train: []
+    horizon: 5
 
 # What a model must show to become champion in place of the baseline.
 gate:
@@ -51,3 +54,10 @@ demo:
     generations: 2
     trees: 50
     random_sets: 100
+  hybrid:
+    train: [demo-rnaseq]
+    repeats: 1
+    population: 10
+    generations: 2
+    feedback_samples: 2
+    holdout_generations: 1

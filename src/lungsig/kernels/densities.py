@@ -1,0 +1,32 @@
+"""Kernel densities that leave patients out."""
+
+import numpy as np
+
+from lungsig.kernels.jit import kernel
+
+
+@kernel
+def log_densities(
+    points: np.ndarray, patients: np.ndarray, group: np.ndarray, names: np.ndarray, own: np.ndarray
+) -> np.ndarray:
+    """Give the log of the mean of exp(-squared distance) from each of `patients` to the members of `group`.
+
+    Both hold rows of `points`. A patient's density leaves out the members whose entry in `names` equals the
+    patient's in `own`; if that is everyone, it is 0 in logs.
+    """
+    result, distances = np.zeros(len(patients)), np.zeros(len(group))
+    members = np.ascontiguousarray(points[group].T)
+    for i, patient in enumerate(patients):
+        count = 0
+        for k in range(len(group)):
+            distances[k] = np.inf if names[k] == own[i] else 0.0
+            count += names[k] != own[i]
+        for j in range(points.shape[1]):
+            for k in range(len(group)):
+                distances[k] += (points[patient, j] - members[j, k]) ** 2
+        nearest, total = distances.min(), 0.0
+        for distance in distances:
+            if distance < nearest + 37:  # beyond, a term is lost in rounding
+                total += np.exp(nearest - distance)
+        result[i] = np.log(total / count) - nearest if count else 0.0
+    return result
