@@ -30,6 +30,15 @@ def test_promotion_and_rollback_are_recorded(workspace):
     assert [move["reason"] for move in moves[1:]] == ["No RNA", "RNA again"]
 
 
+def test_running_again_does_not_undo_a_choice_made_by_hand(workspace):
+    assert (
+        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status
+        == 0
+    )
+    assert "Version 1 was replaced by hand" in lungsig("-C", workspace, "run").out
+    assert champion(Store(workspace / "mlruns"), "prognosis").tags["variant"] == "clinical"
+
+
 def test_a_model_that_answers_otherwise_than_in_training_is_never_crowned(workspace):
     store = Store(workspace / "mlruns")
     run_id = store.variant_run("prognosis", "clinical").info.run_id

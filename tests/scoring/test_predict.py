@@ -31,6 +31,7 @@ def test_a_patient_gets_the_same_answer_alone_and_in_any_batch_or_column_order(p
     together = answers(panel.model, patients)
     assert together["problem"].isna().all()
     assert answers(panel.model, patients.iloc[::-1, ::-1])[::-1].equals(together)
+    assert answers(panel.model, pd.concat([patients] * 120))[-40:].equals(together)
     assert pd.concat(answers(panel.model, patients[row : row + 1]) for row in range(40)).equals(together)
 
 

@@ -53,6 +53,10 @@ def apply_verdict(store: Store, run_id: str) -> str:
         if variant := verdict[alias]:
             version = register(store, study, results["variants"][variant]["run_id"])
             _record_gate(store, version, results, variant)
+            if alias == "champion" and present and _deposed_by_hand(store, study, version):
+                return (
+                    f"Version {version.version} was replaced by hand, so {_describe(present)} stays champion."
+                )
             if alias == "champion":
                 _crown(store, version, "gate", verdict["text"])
             elif not present or version.version != present.version:
@@ -138,6 +142,14 @@ def history(store: Store, study: str) -> list[dict[str, Any]]:
     """Return every change of champion, oldest first."""
     tags = store.client.get_registered_model(PREFIX + study).tags
     return [json.loads(tags[key]) for key in sorted(tags) if key.startswith("history.")]
+
+
+def _deposed_by_hand(store: Store, study: str, version: ModelVersion) -> bool:
+    """Tell whether a person last removed this very model, which running again must not undo."""
+    moves = [
+        move for move in history(store, study) if str(version.version) in (move["version"], move["replaced"])
+    ]
+    return bool(moves) and moves[-1]["replaced"] == str(version.version) and moves[-1]["action"] != "gate"
 
 
 def _crown(store: Store, version: ModelVersion, action: str, reason: str) -> None:

@@ -71,25 +71,23 @@ class Platform(Frozen):
 
     def distance(self, scores: np.ndarray) -> np.ndarray:
         """Return how far a patient's genes lie from the platform's usual values: about 0.8 for its own."""
-        if not self.measured.any():
-            return np.zeros(len(scores))
-        # Capped, so that one or two extreme genes don't pass for another assay.
-        sizes = np.minimum(np.abs(scores), 5)
-        overall = np.ascontiguousarray(sizes[:, self.measured]).mean(axis=1)
+        # Capped, so that one or two extreme genes don't pass for another assay. An unmeasured gene scores 0.
+        sizes = np.minimum(np.abs(scores, order="C"), 5)
+        overall = sizes.sum(axis=1) / max(self.measured.sum(), 1)
         # Reference genes vary least, so they show another assay first. Being few, they count a little less.
-        steady = np.ascontiguousarray(sizes[:, self.references]).sum(axis=1) / (len(self.references) + 1)
+        steady = sizes.take(self.references, axis=1).sum(axis=1) / (len(self.references) + 1)
         return np.maximum(overall, steady)
 
     def on_another_scale(self, values: np.ndarray) -> np.ndarray:
         """Mark the patients whose values are plainly on another scale, such as logs for counts."""
-        highest = np.fmax.reduce(values[:, self.measured], axis=1, initial=-np.inf)
+        depth, measured = self.loading(values), self.measured
         if self.scale in LOG_SCALES:
-            return (highest > LOG2_CEILING) | (np.abs(self.loading(values)) > 3)
-        lowest = np.fmin.reduce(values[:, self.measured], axis=1, initial=np.inf)
+            return ((values > LOG2_CEILING) & measured).any(axis=1) | (np.abs(depth) > 3)
+        foreign = ((values < 0) & measured).any(axis=1)
         # Shallow sequencing lowers every count, but only logs bring them all down this far.
-        depth = self.loading(values)
-        foreign = (lowest < 0) | ((highest < LOG2_CEILING) & (depth < -3))
+        low = np.flatnonzero(depth < -3)
+        foreign[low] |= ~((values[low] > LOG2_CEILING) & measured).any(axis=1)
         if self.scale == "counts":
             # Fractions at about a fiftieth of the usual depth are TPM or FPKM, which gene lengths distort.
-            foreign |= (depth < -5.5) & (values[:, self.measured] % 1 > 0).any(axis=1)
+            foreign[low] |= (depth[low] < -5.5) & ((values[low] % 1 > 0) & measured).any(axis=1)
         return foreign

@@ -47,4 +47,6 @@ def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:
 
 def score_table(model: Model, version: str, patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
     """Return a row for each of `patients`. A column of theirs named `platform` is not read."""
-    return pd.DataFrame(predict(model, patients.assign(platform=platform), version), patients.index)
+    table = patients.copy(deep=False)
+    table["platform"] = pd.Categorical([platform]).repeat(len(table))
+    return pd.DataFrame(predict(model, table, version), patients.index)
