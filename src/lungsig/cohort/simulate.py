@@ -24,7 +24,11 @@ SITES = 4
 
 @dataclass(frozen=True)
 class Design:
-    """A simulated cohort's size and truth. Hazard ratios of modules are per standard deviation."""
+    """A simulated cohort's size and truth. Hazard ratios of modules are per standard deviation.
+
+    The benefit module acts on the treated in proportion ("linear"), as a step at 0.5 standard deviations that
+    is worth two of them ("threshold"), or by half on each arm, in opposite directions ("crossing").
+    """
 
     patients: int = 400
     genes: int = 600
@@ -36,6 +40,7 @@ class Design:
     chemo: Literal["none", "randomised", "confounded"] = "none"
     chemo_hazard_ratio: float = 1.0
     interaction_hazard_ratio: float = 1.0
+    interaction: Literal["linear", "threshold", "crossing"] = "linear"
 
 
 class Simulation(NamedTuple):
@@ -58,7 +63,12 @@ def simulate(name: str, design: Design, seed: int) -> Simulation:
     treated = rng.random(design.patients) < np.asarray(propensity[design.chemo])
     untreated_risk = np.exp(STAGE_LOG_HAZARD[stage] + 0.025 * (age - 65) + 0.15 * male)
     untreated_risk *= design.hazard_ratio ** modules[:, RISK_MODULE]
-    effect = design.chemo_hazard_ratio * design.interaction_hazard_ratio ** modules[:, BENEFIT_MODULE]
+    marker = modules[:, BENEFIT_MODULE]
+    if design.interaction == "threshold":
+        marker = 2.0 * (marker > 0.5) - 0.5
+    if design.interaction == "crossing":
+        untreated_risk *= design.interaction_hazard_ratio ** (-marker / 2)
+    effect = design.chemo_hazard_ratio * design.interaction_hazard_ratio**marker
     risk = untreated_risk * np.where(treated, effect, 1)
     censoring = rng.uniform(1, LONGEST_FOLLOW_UP, design.patients)
     rate = brentq(lambda rate: -np.expm1(-rate * risk * censoring).mean() - design.event_rate, 1e-6, 1e3)
