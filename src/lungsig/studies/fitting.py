@@ -57,7 +57,8 @@ def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shar
     return Fit(
         model=next(iter(fitted.values())).freeze(features, form, answer, strata),
         weights=pd.Series(weights, features.columns),
-        tables={name: step.table_ for name, step in fitted.items() if hasattr(step, "table_")},
+        tables={name: step.table_ for name, step in fitted.items() if hasattr(step, "table_")}
+        | getattr(learner, "tables_", {}),
     )
 
 

@@ -30,7 +30,8 @@ class Variant:
     """One recipe: `Inputs`, then any selectors, then a learner with a `freeze()` that gives its form.
 
     A learner that uses only some of its columns names them in `features_used_`, and one that isn't linear
-    may weigh them in `feature_importances_`. Any step's `table_` is logged under the step's name.
+    may weigh them in `feature_importances_`. Any step's `table_` is logged under the step's name, and
+    each of the learner's `tables_` under its key.
 
     Attributes
     ----------
