@@ -32,7 +32,7 @@ def fit_batch(
     for model in range(len(members)):
         for j in range(fixed, width):
             _copy(genes[members[model, j - fixed]], columns[j])
-        change = _maximise(columns, sets, penalties, offset, _rough_whitener(columns, expected, penalties))
+        change = maximise(columns, sets, penalties, offset, rough_whitener(columns, expected, penalties))
         for j in range(width):
             coef[model, j] = change[j] + (clinical.coef[j] if j < fixed else 0.0)
     return coef
@@ -45,7 +45,7 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @kernel
-def _rough_whitener(columns: np.ndarray, expected: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def rough_whitener(columns: np.ndarray, expected: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """Whiten the information as it would be if all risk sets had one mean, which is one matrix product."""
     width, size = columns.shape
     matrix, floor = np.zeros((width, width)), np.empty(width)
@@ -66,7 +66,7 @@ def _rough_whitener(columns: np.ndarray, expected: np.ndarray, penalties: np.nda
 
 
 @kernel
-def _maximise(
+def maximise(
     columns: np.ndarray, sets: RiskSets, penalties: np.ndarray, offset: np.ndarray, whitener: np.ndarray
 ) -> np.ndarray:
     """Take full BFGS steps, and leave to Newton's method a model for which they don't settle."""

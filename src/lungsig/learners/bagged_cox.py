@@ -1,0 +1,86 @@
+"""Bagged ridge Cox models with treatment interactions."""
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.arrays import Features, Survival
+from lungsig.errors import InputError
+from lungsig.kernels.concordance import concordance
+from lungsig.kernels.cox_batch import maximise, rough_whitener
+from lungsig.kernels.cox_likelihood import columns_of, hazard_at, predictor, risk_sets
+from lungsig.learners.cox_validation import held_out_likelihoods, training_masks
+from lungsig.learners.interactions import TREATMENT_PENALTY, TwoArmLearner, square_root, with_interactions
+from lungsig.scoring.arms import Interactions
+
+# On glmnet's scale, which is per patient.
+PENALTIES = np.geomspace(10, 0.1, 5)
+TUNING_FOLDS = 5
+# Next to nothing, but a bag may lack a rare category, or all of its events.
+CLINICAL_PENALTY = 0.5
+
+
+def fit_bags(values: np.ndarray, survival: Survival, penalty: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return shape (bags, columns): `fit_cox`'s coefficients with each row of `weights` as the case weights.
+
+    Bags have much the same curvature, so that of all patients steers every fit and no bag needs its own.
+    """
+    values, everyone = np.ascontiguousarray(values, np.float64), risk_sets(survival)
+    columns, risk = columns_of(values, everyone), np.zeros(len(everyone.rows))
+    start = maximise(
+        columns, everyone, penalty, risk, rough_whitener(columns, hazard_at(risk, everyone).expected, penalty)
+    )
+    whitener = rough_whitener(columns, hazard_at(predictor(columns, start), everyone).expected, penalty)
+    coef = np.zeros((len(weights), len(penalty)))
+    for bag, own in enumerate(weights):
+        if len((sets := risk_sets(survival, own)).rows):
+            coef[bag] = maximise(columns_of(values, sets), sets, penalty, np.zeros(len(sets.rows)), whitener)
+    return coef
+
+
+class BaggedCox(TwoArmLearner):
+    """The mean of Cox models fitted to bootstrap samples, each with every column's treatment interaction.
+
+    One ridge penalty, chosen by cross-validation, applies to the genes and to all interactions.
+
+    Attributes
+    ----------
+    table_ : DataFrame indexed by `bag`
+        Harrell's C on all training patients (`c_index`) and on those out of the bag, and the `penalty`.
+    """
+
+    def __init__(self, bags: int = 200, random_state: int | None = None) -> None:
+        self.bags = bags
+        self.random_state = random_state
+
+    def _fit(self, features: Features, survival: Survival, treated: np.ndarray) -> Interactions:
+        if self.bags < 2:
+            raise InputError(f"bags must be at least 2; got {self.bags}.")
+        values, (patients, width) = features.values.astype(np.float64), features.values.shape
+        centre, variance = values.mean(axis=0), np.maximum(values.var(axis=0), 1e-6)
+        columns = with_interactions(values - centre, treated)
+
+        def penalties(strength: float) -> np.ndarray:
+            ridge = strength * patients * variance
+            # A product has a quarter of its column's variance.
+            return np.concatenate(
+                [np.where(features.clinical, CLINICAL_PENALTY, ridge), [TREATMENT_PENALTY], ridge / 4]
+            )
+
+        masks = training_masks(survival, TUNING_FOLDS, self.random_state)
+        tried = np.stack([fit_bags(columns, survival, penalties(one), masks) for one in PENALTIES], axis=1)
+        held = [
+            held_out_likelihoods(coef @ columns.T, survival, mask)
+            for coef, mask in zip(tried, masks, strict=True)
+        ]
+        strength = PENALTIES[np.sum(held, axis=0).argmax()]
+
+        counts = np.random.default_rng(self.random_state).multinomial(
+            patients, [1 / patients] * patients, self.bags
+        )
+        coef = fit_bags(columns, survival, penalties(strength), counts)
+        self.table_ = pd.DataFrame({"penalty": strength}, pd.RangeIndex(1, self.bags + 1, name="bag"))
+        for name, weights in {"c_index": None, "out_of_bag_c_index": counts == 0}.items():
+            pairs = concordance(survival.time, survival.event, coef @ columns.T, weights, survival.strata)
+            self.table_[name] = pd.Series(pairs[0].sum(axis=1), self.table_.index) / pairs[1].sum(axis=1)
+        mean, covariance = coef.mean(axis=0), np.atleast_2d(np.cov(coef[:, width:].T))
+        return Interactions(centre, mean[:width], mean[width:], square_root(covariance))

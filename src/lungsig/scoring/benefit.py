@@ -1,0 +1,131 @@
+"""What a model says about chemotherapy: survival with and without it, the months gained, and a recommendation."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import ClassVar
+
+import numpy as np
+
+from .answers import Answer, Columns, occlusion, survival_column
+from .arms import Interactions
+from .forms import Form
+
+ARMS = ("observation", "chemo")
+SURVIVAL_YEARS = (1.0, 3.0, 5.0)
+# What is known of a patient under one arm. `months` is the mean survival up to the horizon.
+OUTLOOK = ("risk", "months", *map(survival_column, SURVIVAL_YEARS))
+
+
+def mean_months(survival: np.ndarray, years: np.ndarray, horizon: float) -> np.ndarray:
+    """Return the area up to `horizon` under curves that start from 1, and whose last axis is `years`."""
+    widths = np.diff(years[years <= horizon], prepend=0)
+    # The trapezoid rule as a weighted sum, which rounds a row the same way in any batch.
+    weights = (widths + np.append(widths[1:], 0)) / 2
+    return 12 * (widths[0] / 2 + np.multiply(survival[..., : len(widths)], weights, order="C").sum(axis=-1))
+
+
+def outlook(risk: np.ndarray, survival: np.ndarray, years: np.ndarray, horizon: float) -> np.ndarray:
+    """Summarise curves, whose last axis is `years`, with `OUTLOOK` as the last axis."""
+    landmarks = [survival[..., place] for place in np.searchsorted(years, SURVIVAL_YEARS)]
+    return np.stack([risk, mean_months(survival, years, horizon), *landmarks], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Benefit(Answer):
+    """Recommends chemotherapy if it gains more than `min_benefit` months or, if that is None, lowers the risk."""
+
+    served: ClassVar[dict[str, type]] = {
+        "recommendation": str,
+        "benefit_months": float,
+        "benefit_months_low": float,
+        "benefit_months_high": float,
+    } | {f"{name}_{arm}": float for arm in ARMS for name in OUTLOOK[1:]}
+
+    min_benefit: float | None
+
+    @abstractmethod
+    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
+        """Return shape (patients, ARMS, OUTLOOK)."""
+
+    def interval(self, form: Form, features: np.ndarray) -> np.ndarray:
+        """Return the 95% limits of the months gained, of shape (2, patients)."""
+        return np.full((2, len(features)), np.nan)
+
+    def treats(self, columns: Columns, clinical: Columns) -> np.ndarray:
+        if self.min_benefit is None:
+            return columns["risk_chemo"] < columns["risk_observation"]
+        return columns["benefit_months"] > self.min_benefit
+
+    def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
+        outlooks = self.outlooks(form, features)
+        columns = {
+            f"{name}_{arm}": outlooks[:, i, j] for i, arm in enumerate(ARMS) for j, name in enumerate(OUTLOOK)
+        }
+        columns["benefit_months"] = _gain(outlooks)
+        columns["benefit_months_low"], columns["benefit_months_high"] = self.interval(form, features)
+        treat = self.treats(columns, clinical).astype(int)
+        return {"recommendation": np.array(ARMS, object)[treat], "treat": treat, **columns}
+
+    def contributions(self, form: Form, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return occlusion(lambda rows: _gain(self.outlooks(form, rows)), features, typical)
+
+
+def _gain(outlooks: np.ndarray) -> np.ndarray:
+    untreated, treated = outlooks[..., OUTLOOK.index("months")].T
+    return treated - untreated
+
+
+@dataclass(frozen=True, eq=False)
+class DirectBenefit(Benefit):
+    """For a form that gives the outlooks itself. `supported` tells which of `OUTLOOK` follow-up reaches."""
+
+    supported: np.ndarray
+
+    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
+        return np.where(self.supported, form(features), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class ProportionalBenefit(Benefit):
+    """For a form that gives each arm's log hazard.
+
+    `hazard` is the cumulative hazard at `years` when that is 0, and NaN where follow-up doesn't support it.
+    """
+
+    horizon: float
+    years: np.ndarray
+    hazard: np.ndarray
+
+    def months(self, risk: np.ndarray) -> np.ndarray:
+        return mean_months(self._survival(risk), self.years, self.horizon)
+
+    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
+        risk = form(features)
+        return outlook(risk, self._survival(risk), self.years, self.horizon)
+
+    def interval(self, form: Form, features: np.ndarray) -> np.ndarray:
+        if not isinstance(form, Interactions):
+            return super().interval(form, features)
+        untreated, treated = form(features).T
+        half = np.outer([1, -1], NormalDist().inv_cdf(0.975) * form.standard_error(features) / 2)
+        return self.months(treated + half) - self.months(untreated - half)
+
+    def _survival(self, risk: np.ndarray) -> np.ndarray:
+        return np.exp(-self.hazard * np.exp(np.minimum(risk, 50))[..., None])
+
+
+@dataclass(frozen=True, eq=False)
+class FixedRule(ProportionalBenefit):
+    """Treats everybody, nobody or the stages listed in `treated`, whatever gain is predicted."""
+
+    treated: bool | tuple[str, ...]
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        return () if isinstance(self.treated, bool) else ("stage",)
+
+    def treats(self, columns: Columns, clinical: Columns) -> np.ndarray:
+        if isinstance(self.treated, bool):
+            return np.full(len(columns["benefit_months"]), self.treated)
+        return np.isin(clinical["stage"], self.treated)

@@ -1,0 +1,81 @@
+"""Test every gene's interaction with treatment, once for each patient left out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from lungsig.cohort.arrays import Features, Survival, read_survival
+from lungsig.kernels.cox_influence import leave_one_out
+from lungsig.kernels.cox_likelihood import RiskSets, columns_of, risk_sets
+from lungsig.kernels.cox_screen import screen
+from lungsig.learners.interactions import modified, read_treated
+from lungsig.selectors.base import GeneSelector
+from lungsig.selectors.cox_screen import check_alpha
+
+CELLS_PER_BLOCK = 2**17
+
+
+def significant_counts(values: np.ndarray, survival: Survival, alpha: float) -> np.ndarray:
+    """Count, for each column, the patients without whom its Cox model has a Wald p-value below `alpha`.
+
+    A first-order update settles nearly all of these models. Those that it leaves near the limit are fitted.
+    """
+    patients, sets, limit = len(values), risk_sets(survival), -ndtri(alpha / 2)
+    coef, se, _ = screen(values, sets)
+    # A patient who is never at risk changes nothing.
+    counts = (np.abs(coef / se) > limit) * (patients - len(sets.rows))
+    doubtful = np.zeros((len(sets.rows), len(coef)), bool)
+    for block in np.array_split(np.flatnonzero(np.isfinite(se)), 1 + values.size // CELLS_PER_BLOCK):
+        passes, unsure = _first_order(values.take(block, axis=1), coef[block], sets, limit)
+        counts[block] += (passes & ~unsure).sum(axis=1)
+        doubtful[:, block] = unsure.T
+
+    by_gene = np.ascontiguousarray(values.T)
+    for patient, marked in zip(sets.rows, doubtful, strict=True):
+        if (genes := np.flatnonzero(marked)).size:
+            coef, se, _ = screen(by_gene[genes].T.copy(), risk_sets(survival, np.arange(patients) != patient))
+            counts[genes] += np.abs(coef / se) > limit
+    return counts
+
+
+def _first_order(
+    values: np.ndarray, coef: np.ndarray, sets: RiskSets, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    z, reach = leave_one_out(columns_of(values, sets), coef, sets)
+    distance = np.abs(z) - limit
+    # One patient of great reach also bends the likelihood along which all the others move it.
+    margin = reach * (0.3 + 2 * reach + 2 * reach.max(axis=1, keepdims=True, initial=0) ** 2)
+    return distance > 0, ~(np.abs(distance) > margin)
+
+
+class ModifiedCovariateScreen(GeneSelector):
+    """Keep a gene if, in any cohort and without any one patient, its modified covariate has p below `alpha`.
+
+    `y` has `treated`, and may number the patients' source in `cohort`.
+
+    Attributes
+    ----------
+    table_ : DataFrame indexed by `gene`
+        For the genes kept, `importance` counts the significant fits, and `cohort_1`, ... those of each cohort.
+    """
+
+    def __init__(self, alpha: float = 0.05) -> None:
+        self.alpha = alpha
+
+    def _select(self, features: Features, y: Any) -> np.ndarray:
+        check_alpha(self.alpha)
+        survival, treated = read_survival(y, len(features.values)), read_treated(y)
+        cohorts = y["cohort"] if "cohort" in y.dtype.names else np.zeros(len(y))
+        table = pd.DataFrame(index=pd.Index(features.names, name="gene"))
+        for number, cohort in enumerate(pd.unique(cohorts), 1):
+            rows = cohorts == cohort
+            values = np.ascontiguousarray(features.values[rows])
+            values = modified(values - values.mean(axis=0), treated[rows])
+            own = Survival(*(part[rows] for part in survival))
+            table[f"cohort_{number}"] = significant_counts(values, own, self.alpha)
+        table.insert(0, "importance", table.sum(axis=1))
+        kept = (table["importance"].to_numpy() > 0) & ~features.clinical
+        self.table_ = table[kept].sort_values("importance", ascending=False, kind="stable")
+        return kept
