@@ -1,5 +1,6 @@
 """The kinds of study that there are."""
 
+from lungsig.studies.benefit import BenefitStudy
 from lungsig.studies.hybrid import HybridStudy
 from lungsig.studies.prognosis import PrognosisStudy
 from lungsig.studies.recurrence import RecurrenceStudy
@@ -11,5 +12,6 @@ STUDIES: list[type[Study]] = [
     StageStudy,
     RecurrenceStudy,
     HybridStudy,
+    BenefitStudy,
 ]
 KINDS = {study.kind: study for study in STUDIES}

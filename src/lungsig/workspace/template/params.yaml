@@ -18,6 +18,10 @@ studies:
   hybrid:
     train: []
     horizon: 5
+  benefit:
+    train: []      # cohorts with a `chemo` column; declare a trial with `lungsig add --randomised`
+    external: []
+    min_benefit_months: 1   # chemotherapy's cost: it is recommended only for a larger gain
 
 # What a model must show to become champion in place of the baseline.
 gate:
@@ -61,3 +65,11 @@ demo:
     generations: 2
     feedback_samples: 2
     holdout_generations: 1
+  benefit:
+    train: [demo-rnaseq]
+    external: [demo-array]
+    bags: 40
+    trees: 100
+    forest_grid: 3
+    random_sets: 100
+    landmark_months: 0   # simulated treatment starts at once

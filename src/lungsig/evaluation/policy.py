@@ -1,0 +1,203 @@
+"""The judge of treatment rules: how many months of life following a rule gains, net of chemotherapy's cost."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.arrays import Survival, read_survival
+from lungsig.cohort.patients import Patients
+from lungsig.evaluation.doubly_robust import Scores, benefit_scores
+from lungsig.evaluation.estimates import Z_95, Effect, ratio
+from lungsig.evaluation.judge import Judge, beyond_covariates
+from lungsig.evaluation.propensity import balance_table, overlap_table
+from lungsig.evaluation.survival import c_index, cox_effect
+from lungsig.learners.interactions import with_interactions
+from lungsig.scoring.fields import CLINICAL_PREFIX
+
+# A landmark analysis needs this many patients left in each arm.
+FEWEST_IN_ARM = 10
+CURVE_POINTS = 21
+BENEFIT_GROUPS = 5
+
+
+class Terms(NamedTuple):
+    """What a rule is judged by."""
+
+    horizon: float  # years
+    cost: float  # months, for each patient treated
+    landmark: float  # years
+    seed: int
+
+
+class Source(NamedTuple):
+    """One of the pooled cohorts."""
+
+    name: str
+    rows: np.ndarray
+    randomised: bool
+    confounders: pd.DataFrame
+
+
+def sources(patients: Patients, covariates: pd.DataFrame) -> Iterator[Source]:
+    """Yield each cohort with its confounders: the covariates' terms, and a term for each of several sites."""
+    sites = patients.clinical.reindex(columns=["site"])["site"]
+    for name in patients.cohort_names:
+        rows = np.flatnonzero(patients.cohorts == name)
+        own = covariates.iloc[rows].rename(columns=lambda term: term.removeprefix(CLINICAL_PREFIX))
+        own = pd.concat(
+            [own, pd.get_dummies(sites.iloc[rows].to_numpy(), "site", "=").set_axis(own.index)], axis=1
+        )
+        yield Source(
+            name, rows, name in patients.randomised, own.loc[:, own.nunique() > 1].astype(np.float64)
+        )
+
+
+class PolicyJudge(Judge):
+    """A rule's value is its gain over treating nobody, in months per patient, among those within the overlap."""
+
+    metric = "policy_value"
+    label = "the months lived per patient"
+    gain = "policy_gain"
+    gain_unit = 25.0
+    score = "treat"
+    added = "adjusted_benefit_ratio"
+
+    def __init__(self, patients: Patients, y: np.ndarray, covariates: pd.DataFrame, terms: Terms) -> None:
+        self.survival, self.treated = read_survival(y, len(patients)), y["treated"]
+        super().__init__(patients, self.survival.strata)
+        self.covariates, self.terms = covariates.to_numpy(np.float64), terms
+        self.sources = list(sources(patients, covariates))
+        self.randomised = np.isin(patients.cohorts, list(patients.randomised))
+        # Whoever died before chemotherapy could start counts against observation, unless arms were drawn by lot.
+        self.past_landmark = self.randomised | (self.survival.time > terms.landmark)
+        self.scores = self._scores(np.ones(len(patients), bool))
+        self.views = (
+            {"randomised": np.where(self.randomised, self.scores.gain, np.nan)}
+            if self.randomised.any()
+            else {}
+        )
+        if not self.randomised.all():
+            self.views["landmark"] = self._scores(self.past_landmark).gain
+
+    def quality(self, score: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return self._value(score, weights, self.scores.gain)
+
+    def readings(self, score: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: self._value(score, weights, gain) for name, gain in self.views.items()}
+
+    def added_value(self, predictions: pd.DataFrame, groups: np.ndarray) -> Effect:
+        """Test the treatment-by-score interaction beside the covariates' own, past the landmark."""
+        untreated, treated = predictions["risk_observation"], predictions["risk_chemo"]
+        # Rounded, or else a constant effect would leave rounding errors to be tested.
+        prognosis, benefit = (
+            beyond_covariates((score - score.min()).round(9), predictions["fold"], self.covariates)
+            for score in (untreated + treated, untreated - treated)
+        )
+        effect = self._interaction(
+            np.column_stack([self.covariates, benefit]), groups, self.past_landmark, prognosis
+        )
+        return effect._replace(coef=-effect.coef)
+
+    def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+        (time, event, _), whole, patients = self.survival, 12 * self.terms.horizon, weights.sum(axis=1)
+        risk, months = (self.as_treated(predictions, name) for name in ("risk", "months"))
+        return {
+            "share_treated": ratio(weights @ predictions["treat"].to_numpy(), patients),
+            "share_in_overlap": ratio(weights @ np.isfinite(self.scores.gain), patients),
+            "c_index": c_index(time, event, risk, weights, self.groups),
+            "calibration_ratio": ratio(weights @ (whole - self.scores.months), weights @ (whole - months)),
+        }
+
+    def effects(self, predictions: pd.DataFrame, groups: np.ndarray) -> dict[str, Effect]:
+        benefit, advised = predictions["benefit_months"].to_numpy(), predictions["treat"].to_numpy() == 1
+        score = (benefit / (benefit.std() or 1))[:, None]
+        everyone = np.ones(len(score), bool)
+        effects = {"interaction_hazard_ratio": self._interaction(score, groups, everyone, self.covariates)}
+        for name, rows in {"recommended": advised, "not_recommended": ~advised}.items():
+            effects[f"chemo_hazard_ratio_if_{name}"] = self._cox(
+                [self.covariates, self.treated], groups, rows
+            )
+        return effects
+
+    def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        judged = np.isfinite(self.scores.gain)
+        predicted, observed = predictions["benefit_months"].to_numpy()[judged], self.scores.gain[judged]
+        order = np.argsort(-predicted, kind="stable")
+        predicted, observed, places = predicted[order], observed[order], np.arange(len(order))
+        curve = [
+            {"share_treated": share, **_mean((observed - self.terms.cost) * (places < share * len(places)))}
+            for share in np.linspace(0, 1, CURVE_POINTS).round(4)
+        ]
+        fifths = [
+            {"patients": len(rows), "predicted": predicted[rows].mean(), **_mean(observed[rows])}
+            for rows in np.array_split(places[::-1], BENEFIT_GROUPS)
+        ]
+        tables = {"gain_curve": pd.DataFrame(curve), "benefit_calibration": pd.DataFrame(fifths)}
+        per_cohort = [self._cohort_tables(source) for source in self.sources]
+        return tables | {
+            name: pd.concat([own[name] for own in per_cohort], ignore_index=True) for name in per_cohort[0]
+        }
+
+    def as_treated(self, predictions: pd.DataFrame, name: str) -> np.ndarray:
+        """Return a prediction under the arm that each patient was in."""
+        return np.where(self.treated, predictions[f"{name}_chemo"], predictions[f"{name}_observation"])
+
+    def _scores(self, eligible: np.ndarray) -> Scores:
+        scores = np.full((len(Scores._fields), len(eligible)), np.nan)
+        for source in self.sources:
+            rows, terms = (
+                source.rows[eligible[source.rows]],
+                source.confounders[eligible[source.rows]].to_numpy(),
+            )
+            if np.bincount(self.treated[rows], minlength=2).min() >= FEWEST_IN_ARM:
+                survival, (horizon, *_, seed) = Survival(*(part[rows] for part in self.survival)), self.terms
+                scores[:, rows] = benefit_scores(
+                    terms, survival, self.treated[rows], source.randomised, horizon, seed
+                )
+        return Scores(*scores)
+
+    def _value(self, treat: np.ndarray, weights: np.ndarray, gain: np.ndarray) -> np.ndarray:
+        net = np.nan_to_num(gain - self.terms.cost)
+        return ratio((weights * treat) @ net, weights @ np.isfinite(gain))
+
+    def _interaction(
+        self, modifiers: np.ndarray, groups: np.ndarray, rows: np.ndarray, *others: np.ndarray
+    ) -> Effect:
+        return self._cox(
+            [*others, with_interactions(modifiers - modifiers.mean(axis=0), self.treated)], groups, rows
+        )
+
+    def _cox(self, columns: list[np.ndarray], groups: np.ndarray, rows: np.ndarray) -> Effect:
+        if not self.survival.event[rows].any():
+            return Effect(np.nan, np.nan)
+        survival = Survival(
+            self.survival.time[rows], self.survival.event[rows], groups[rows].astype(np.int64)
+        )
+        return cox_effect(np.column_stack(columns)[rows], survival)
+
+    def _cohort_tables(self, source: Source) -> dict[str, pd.DataFrame]:
+        propensity, treated = self.scores.propensity[source.rows], self.treated[source.rows]
+        analyses = {"all": self.scores.gain} | (
+            {} if source.randomised else {"landmark": self.views["landmark"]}
+        )
+        effects = []
+        for name, gain in analyses.items():
+            judged = source.rows[np.isfinite(gain[source.rows])]
+            counts = {"patients": len(judged), "treated": self.treated[judged].sum()}
+            effects.append({"analysis": name, **counts, **(_mean(gain[judged]) if len(judged) else {})})
+        tables = {
+            "average_effect": pd.DataFrame(effects),
+            "overlap": overlap_table(propensity, treated),
+            "balance": balance_table(source.confounders, propensity, treated),
+        }
+        for table in tables.values():
+            table.insert(0, "cohort", source.name)
+            table.insert(1, "design", "randomised" if source.randomised else "observational")
+        return tables
+
+
+def _mean(months: np.ndarray) -> dict[str, float]:
+    margin = Z_95 * months.std() / np.sqrt(len(months))
+    return {"months": months.mean(), "low": months.mean() - margin, "high": months.mean() + margin}

@@ -1,0 +1,222 @@
+"""Who should get adjuvant chemotherapy?
+
+After "Prediction of Treatment Recommendations Via Ensemble Machine Learning Algorithms for Non-Small Cell Lung
+Cancer Patients in Personalized Medicine".
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
+from lungsig.cohort.arrays import outcome_array, read_features, read_survival
+from lungsig.cohort.patients import Patients
+from lungsig.errors import InputError
+from lungsig.evaluation.censoring import FEWEST_AT_RISK, supported
+from lungsig.evaluation.doubly_robust import propensities
+from lungsig.evaluation.estimates import Evaluation
+from lungsig.evaluation.policy import FEWEST_IN_ARM, PolicyJudge, Source, Terms, sources
+from lungsig.evaluation.propensity import OVERLAP, overlaps
+from lungsig.evaluation.survival import curve_years
+from lungsig.learners.bagged_cox import BaggedCox
+from lungsig.learners.benefit_panel import BenefitPanel
+from lungsig.learners.benefit_trees import BenefitBoosting, BenefitForest
+from lungsig.learners.cox_batch import fit_gene_sets
+from lungsig.learners.cox_diagnostics import baseline_hazard
+from lungsig.learners.interactions import ConstantEffect, InteractionCox, modified
+from lungsig.preprocess.inputs import REFERENCE_GENES, Inputs
+from lungsig.scoring.benefit import SURVIVAL_YEARS, Benefit, DirectBenefit, FixedRule, ProportionalBenefit
+from lungsig.scoring.forms import Form
+from lungsig.selectors.elastic_net import ElasticNetScreen
+from lungsig.selectors.modified_covariate import ModifiedCovariateScreen
+from lungsig.studies.benefit_published import published_split
+from lungsig.studies.random_sets import RANDOM_SET_PENALTY, set_scores
+from lungsig.studies.settings import StudySettings
+from lungsig.studies.study import Shared, Study, Variant
+
+LEAST_OVERLAP = 0.5
+
+
+class BenefitSettings(StudySettings):
+    min_benefit_months: float = Field(default=1.0, ge=0, le=60)
+    landmark_months: float = Field(default=6.0, ge=0, le=24)
+    bags: int = Field(default=200, ge=2)
+    trees: PositiveInt = 1000
+    forest_grid: PositiveInt = 10
+    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
+
+
+class BenefitStudy(Study[BenefitSettings]):
+    kind = "benefit"
+    question = "Does a gene signature tell who should get chemotherapy better than a simple rule does?"
+    settings_type = BenefitSettings
+
+    def variants(self) -> list[Variant]:
+        settings, covariates, seed = self.settings, self.settings.covariates, self.settings.seed
+
+        def baseline(
+            name: str, about: str, learner: BaseEstimator, fields: list[str] = covariates
+        ) -> Variant:
+            steps = [("inputs", Inputs(fields, genes=False)), ("cox", learner)]
+            return Variant(name, about, Pipeline(steps), role="baseline")
+
+        def screened(name: str, about: str, step: str, learner: BaseEstimator) -> Variant:
+            screens = [
+                ("screen", ModifiedCovariateScreen()),
+                ("elastic_net", ElasticNetScreen(random_state=seed)),
+            ]
+            steps = [("inputs", Inputs(covariates)), *screens, (step, learner)]
+            return Variant(name, f"{about}, on the genes that pass the paper's two screens.", Pipeline(steps))
+
+        by_stage, with_stage = (
+            ConstantEffect(("II", "III", "IV")),
+            list(dict.fromkeys([*covariates, "stage"])),
+        )
+        years = tuple(curve_years(settings.horizon).tolist())
+        forest = BenefitForest(years, self.horizon, settings.trees, settings.forest_grid, seed)
+        panel = [
+            ("inputs", Inputs(covariates)),
+            ("panel", BenefitPanel(settings.panel_genes - REFERENCE_GENES)),
+        ]
+        return [
+            baseline("treat-none", "Nobody gets chemotherapy.", ConstantEffect(False)),
+            baseline("treat-all", "Everybody gets chemotherapy.", ConstantEffect(True)),
+            baseline("stage-rule", "Stage II and above get chemotherapy.", by_stage, with_stage),
+            baseline(
+                "clinical",
+                "A Cox model of the covariates and their treatment interactions.",
+                InteractionCox(),
+            ),
+            screened(
+                "bagged-cox",
+                "Bagged ridge Cox models with interactions",
+                "bags",
+                BaggedCox(settings.bags, seed),
+            ),
+            screened("forest", "A tuned survival forest", "forest", forest),
+            screened("boosted", "Boosted Cox trees", "boosting", BenefitBoosting(random_state=seed)),
+            Variant(
+                "panel", "A few modules of genes, each weighted by the evidence for it.", Pipeline(panel)
+            ),
+        ]
+
+    @property
+    def horizon(self) -> float:
+        """The horizon, as it stands among `curve_years`."""
+        return round(self.settings.horizon, 4)
+
+    def answer(self, learner: Any, form: Form, features: np.ndarray, training: Patients) -> Benefit:
+        y, cost = self.outcome(training), self.settings.min_benefit_months
+        if isinstance(learner, BenefitForest):
+            return DirectBenefit(
+                cost, np.append([True, True], supported(y["years"], np.array(SURVIVAL_YEARS)))
+            )
+        answer = self._proportional(np.where(y["treated"], *form(features).T[::-1]), y)
+        return (
+            FixedRule(**vars(answer), treated=learner.treats)
+            if isinstance(learner, ConstantEffect)
+            else answer
+        )
+
+    def _proportional(self, risk: np.ndarray, y: np.ndarray) -> ProportionalBenefit:
+        years = curve_years(self.settings.horizon)
+        hazard = baseline_hazard(risk, read_survival(y, len(y)), years)
+        # `check` has seen to the horizon, for the cohort if not for each fold of it.
+        hazard[(years > self.horizon) & ~supported(y["years"], years)] = np.nan
+        return ProportionalBenefit(self.settings.min_benefit_months, self.horizon, years, hazard)
+
+    def judge(self, patients: Patients) -> PolicyJudge:
+        settings = self.settings
+        terms = Terms(self.horizon, settings.min_benefit_months, settings.landmark_months / 12, settings.seed)
+        return PolicyJudge(patients, self.outcome(patients), self._covariates(patients), terms)
+
+    def published(
+        self, variant: Variant, training: Patients, external: dict[str, Patients], shared: Shared
+    ) -> list[Evaluation]:
+        return [published_split(self, self.judge(training), variant, shared)]
+
+    def random_scores(
+        self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
+    ) -> np.ndarray:
+        """Give each set's rule, from a ridge on its genes' interactions beside the covariates and the treatment."""
+        values, _, clinical = read_features(training)
+        terms, held, treated = clinical.sum(), test.to_numpy(), y["treated"]
+        fixed, survival = np.column_stack([values[:, :terms], treated - 0.5]), read_survival(y, len(y))
+        products = modified(values[:, terms:], treated)
+        # A product has a quarter of its gene's variance.
+        coef = fit_gene_sets(fixed, products, sets, survival, RANDOM_SET_PENALTY * sets.shape[1] / 4)
+        answer = self._proportional(fixed @ coef[:, : terms + 1].mean(axis=0), y)
+        risk = coef[:, :terms] @ held[:, :terms].T
+        half = set_scores(np.ones((len(held), 1)), held[:, terms:], sets, coef[:, terms:]) / 2
+        gains = [
+            answer.months(own + change) - answer.months(own - change)
+            for own, change in zip(risk, half, strict=True)
+        ]
+        return np.array(gains) > self.settings.min_benefit_months
+
+    def outcome_columns(self) -> list[str]:
+        return [*super().outcome_columns(), "chemo"]
+
+    def exclusions(self, clinical: pd.DataFrame) -> dict[str, np.ndarray]:
+        return super().exclusions(clinical) | {
+            "unknown treatment": ~clinical["chemo"].isin(["yes", "no"]).to_numpy()
+        }
+
+    def outcome(self, patients: Patients) -> np.ndarray:
+        y, treated = super().outcome(patients), patients.clinical["chemo"].to_numpy() == "yes"
+        fields = {name: y[name] for name in y.dtype.names or ()}
+        return outcome_array(**fields, treated=treated, cohort=pd.factorize(patients.cohorts)[0])
+
+    def check(self, patients: Patients) -> None:
+        if self.settings.landmark_months >= 12 * self.horizon:
+            raise InputError(
+                f"Study {self.name} has its landmark at or after its horizon. Lower `landmark_months`."
+            )
+        y = self.outcome(patients)
+        for source in sources(patients, self._covariates(patients)):
+            self._check_cohort(source, y[source.rows])
+
+    def _check_cohort(self, source: Source, y: np.ndarray) -> None:
+        treated, refusal = y["treated"], f"Study {self.name} can't compare the arms in {source.name}"
+        if min(treated.sum(), (~treated).sum()) < FEWEST_IN_ARM:
+            raise InputError(
+                f"{refusal}: {treated.sum()} patients had chemotherapy and {(~treated).sum()} had none, and each arm "
+                f"needs {FEWEST_IN_ARM}. Leave that cohort out, or loosen --where."
+            )
+        inside = overlaps(
+            propensities(source.confounders.to_numpy(), treated, source.randomised, self.settings.seed)
+        )
+        if inside.mean() < LEAST_OVERLAP or np.bincount(treated[inside], minlength=2).min() < FEWEST_IN_ARM:
+            raise InputError(
+                f"{refusal}: they don't overlap. The covariates and the site all but decide the treatment, and only "
+                f"{inside.sum()} of {len(y)} patients ({treated[inside].sum()} treated) could have been in either arm. "
+                "Leave that cohort out, or use --where to keep a group in which both treatments were given."
+            )
+        if not supported(y["years"], self.horizon):
+            raise InputError(
+                f"{refusal}: fewer than {FEWEST_AT_RISK} patients were followed beyond {self.horizon:g} years. "
+                "Lower `horizon` in params.yaml."
+            )
+
+    def assumptions(self, patients: Patients) -> list[str]:
+        notes, settings = [], self.settings
+        for name in patients.cohort_names:
+            if name in patients.randomised:
+                notes.append(f"{name} is declared randomised: only censoring is assumed to be uninformative.")
+                continue
+            sites = patients.clinical.loc[name].reindex(columns=["site"])["site"]
+            known = ", ".join(settings.covariates + ["site"] * (sites.nunique() > 1)) or "chance"
+            notes.append(
+                f"{name} is taken as observational. Its results assume that nothing that affects survival decided "
+                f"who got chemotherapy, other than {known}, and that censoring is uninformative. Patients whose "
+                f"chance of it was under {OVERLAP[0]:.0%} or over {OVERLAP[1]:.0%} aren't judged. Deaths before "
+                "chemotherapy could start flatter it, so the landmark figures begin "
+                f"{settings.landmark_months:g} months after surgery."
+            )
+        return notes
+
+    def _covariates(self, patients: Patients) -> pd.DataFrame:
+        return Inputs(self.settings.covariates, genes=False).fit_transform(patients)
