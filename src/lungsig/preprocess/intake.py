@@ -157,8 +157,8 @@ def read_patients(
         values = values.astype(object)
         values.loc[twice] = "several samples with this id"
         values = values[~values.index.duplicated()]
-    values = values.reindex(ids.where(records.tumour)).set_axis(table.index)
-    return pd.concat([table.loc[:, ~table.columns.isin(found)], values], axis=1, copy=False)
+    values = values.reindex(ids.where(records.tumour), copy=False).set_axis(table.index, copy=False)
+    return pd.concat([table.loc[:, ~table.columns.isin(found)], values], axis=1)
 
 
 def _paths(clinical: Path | Sequence[Path]) -> Sequence[Path]:
