@@ -74,7 +74,7 @@ def promote(root: str, study: str, run_id: str) -> str:
 
 
 @flow(name="lungsig-run")
-def run(root: str, studies: list[str], flags: dict[str, Any]) -> dict[str, str]:
+def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None = None) -> dict[str, str]:
     """Do the whole job, and say who is each study's champion."""
     workspace, champions, failed = Workspace.open(root), {}, []
     with writing(workspace) as store:
@@ -89,7 +89,7 @@ def run(root: str, studies: list[str], flags: dict[str, Any]) -> dict[str, str]:
             else:
                 from lungsig.flows.training import train
 
-                run_id = train(root, study, flags, dvc_hash, own_checks)
+                run_id = train(root, study, flags, dvc_hash, own_checks, dask)
             champions[study] = promote(root, study, run_id)
             (results,) = latest_results(store, study)
             _show_leaderboard(results, champions[study])

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import psutil
@@ -11,7 +12,6 @@ from joblib import cpu_count
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
 from lungsig.progress import bars
 from lungsig.studies.reuse import Spread
@@ -28,9 +28,9 @@ def folds_at_once(matrix_bytes: int) -> int:
 
 
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def unit(name: str, function: Callable[[Any, Any], Any], job: Any, item: Any) -> Any:
-    # Quoted, as the arguments are, so that Prefect doesn't walk through every value.
-    return quote(function(job, item))
+def unit(name: str, work: Callable[[], Any]) -> Any:
+    # Prefect and Dask walk through every value of a plain argument or result, and a `quote` can't be pickled.
+    return SimpleNamespace(value=work())
 
 
 @contextmanager
@@ -44,12 +44,11 @@ def spread(
 ) -> Iterator[Any]:
     """Yield each result in turn as soon as it is ready, so that the caller can keep it."""
     bar = bars.add_task(label, total=len(items), visible=bool(items))
-    shared = {"function": function, "job": quote(job)}
     futures = deque(
-        runner.submit(unit, {"name": f"{label} {number}/{len(items)}", "item": quote(item), **shared})
+        runner.submit(unit, {"name": f"{label} {number}/{len(items)}", "work": partial(function, job, item)})
         for number, item in enumerate(items, 1)
     )
     while futures:
-        result = futures.popleft().result().unquote()
+        result = futures.popleft().result().value
         bars.advance(bar)
         yield result

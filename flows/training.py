@@ -22,15 +22,25 @@ from lungsig.workspace.versions import recorded_cohorts
 
 
 @flow(name="lungsig-train", flow_run_name="train {name}")
-def train(root: str, name: str, flags: dict[str, Any], dvc_hash: str, checks: list[dict[str, Any]]) -> str:
+def train(
+    root: str,
+    name: str,
+    flags: dict[str, Any],
+    dvc_hash: str,
+    checks: list[dict[str, Any]],
+    dask: str | None = None,
+) -> str:
     """Fit, evaluate, gate and log one study, and return its MLflow run."""
     workspace = Workspace.open(root)
     (study,) = plan_studies(workspace, [name], flags)
     cohorts, store = study.settings.cohorts, Store(workspace.mlruns)
     enrolment = enrol(study, open_cohorts(workspace, cohorts))
     variants, incumbent = field_of_variants(store, enrolment)
+    if dask:
+        from lungsig.flows.cluster import on_cluster
+    workers = on_cluster(dask) if dask else on_local_cores(enrolment.training.expression.nbytes)
     # Folds already fill the cores.
-    with threadpool_limits(1), on_local_cores(enrolment.training.expression.nbytes) as spread:
+    with threadpool_limits(1), workers as spread:
         result = train_study(enrolment, variants, spread, workspace.shelf)
         compare_with_random_sets(result, spread, workspace.shelf)
         verdict = decide(result, read_params(workspace).gate, incumbent)

@@ -17,8 +17,7 @@ from lungsig.workspace.paths import Workspace
 def writing(workspace: Workspace) -> Iterator[Store]:
     with workspace.locked(), only_run(f"writes:{workspace.identity}"):
         store = Store(workspace.mlruns)
-        for level in ("variant", "study"):
-            store.end_abandoned_runs(workspace.identity, level)
+        store.end_abandoned_runs(workspace.identity)
         yield store
 
 

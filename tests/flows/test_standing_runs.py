@@ -60,7 +60,7 @@ def test_runs_left_open_are_marked_but_not_another_workspaces(workspace):
     from lungsig.flows.main_job import run
 
     store = Store(workspace / "mlruns")
-    left = store.client.create_run(store.experiment("prognosis"), tags={"level": "study"})
+    left = store.client.create_run(store.experiment("prognosis"), tags={"workspace": "before a move"})
     with get_client(sync_client=True) as client:
         ours, theirs = (
             client.create_flow_run(run, tags=[f"writes:{identity}"], state=Running())

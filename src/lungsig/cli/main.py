@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lungsig.cli import add, data, fetch, predict, promote, results, run, servers
+from lungsig.cli import add, data, fetch, predict, promote, reproduce, results, run, schedule, servers
 from lungsig.errors import InputError
 from lungsig.progress import err
 
@@ -39,6 +39,8 @@ for command in (
     promote.promote,
     promote.rollback,
     promote.history,
+    reproduce.reproduce,
+    schedule.schedule,
     servers.ui,
 ):
     app.command()(command)

@@ -1,14 +1,28 @@
 """The commands that run flows."""
 
+from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
 
 from lungsig.cli.results import print_results
 from lungsig.cli.terminal import out, working, workspace_of
+from lungsig.errors import InputError
 from lungsig.workspace.orchestration import prefect_server
 
 VARIANT_FAILED = 3
+
+
+def _needs_dask(address: str | None) -> str | None:
+    if address and not find_spec("prefect_dask"):
+        raise InputError('--dask needs an extra. In lungsig\'s folder, run `pip install ".[dask]"`.')
+    return address
+
+
+Dask = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", callback=_needs_dask, help="Fit on this Dask scheduler's workers."),
+]
 
 
 def _repeatable(name: str, metavar: str, text: str) -> Any:
@@ -39,6 +53,7 @@ def run(
     published: Annotated[bool, typer.Option("--published", help="Run the paper's own protocol too.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help="One repeat of the folds, not three.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, help="The seed of the folds and the learners.")] = None,
+    dask: Dask = None,
 ) -> None:
     """Do the main job: check the data, validate, train, evaluate and promote."""
     workspace = workspace_of(context)
@@ -62,7 +77,7 @@ def run(
             prepare(workspace, studies or [], flags)
             main_job = server.flows("main_job")
             try:
-                champions = main_job.run(str(workspace.root), studies or [], flags)
+                champions = main_job.run(str(workspace.root), studies or [], flags, dask)
             except main_job.VariantFailedError as error:
                 champions = error.champions
         from lungsig.registry.leaderboard import latest_results

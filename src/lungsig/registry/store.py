@@ -8,13 +8,18 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import pandas as pd
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 
 from lungsig.errors import InputError
 
@@ -48,6 +53,9 @@ class Store:
                 if not database.exists():
                     _create(database)
                 _relocate(database, self.artifacts.as_uri())
+        elif self.uri.startswith("http"):
+            self.uri = os.environ["MLFLOW_TRACKING_URI"] = _without_credentials(self.uri)
+            _check_server(self.uri)
         self.client = MlflowClient(self.uri, self.uri)
 
     def experiment(self, study: str) -> str:
@@ -74,11 +82,11 @@ class Store:
             else []
         )
 
-    def end_abandoned_runs(self, workspace: str, level: str) -> None:
-        """Mark as killed the runs that a workspace left running. Only the one writer of that level may call this."""
-        unfinished = f"attributes.status = 'RUNNING' AND tags.level = '{level}'"
-        if not self.is_local:
-            unfinished += f" AND tags.workspace = '{workspace}'"
+    def end_abandoned_runs(self, workspace: str) -> None:
+        """Mark as killed the runs of studies that a workspace left open. The caller must hold its lock."""
+        unfinished = "attributes.status = 'RUNNING' AND tags.workspace "
+        # A store of its own has only its runs, even those begun before it was moved.
+        unfinished += "LIKE '%'" if self.is_local else f"= '{workspace}'"
         if experiments := [self.experiment(study) for study in self.studies()]:
             for run in self.client.search_runs(experiments, unfinished):
                 self.client.set_terminated(run.info.run_id, "KILLED")
@@ -117,6 +125,34 @@ class Store:
             return pd.read_csv(
                 path, dtype={"gene": str, "patient": str}, keep_default_na=False, na_values=[""]
             )
+
+
+def _without_credentials(uri: str) -> str:
+    """Move a name and password from an address, which MLflow's errors repeat, to the variables that it reads."""
+    parts = urlsplit(uri)
+    if parts.password is not None:
+        os.environ.update(
+            MLFLOW_TRACKING_USERNAME=unquote(parts.username or ""),
+            MLFLOW_TRACKING_PASSWORD=unquote(parts.password),
+        )
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+@cache
+def _check_server(uri: str) -> None:
+    """Refuse at once, where MLflow would retry for minutes."""
+    search = "/api/2.0/mlflow/experiments/search"
+    try:
+        answer = http_request(
+            get_default_host_creds(uri), search, "GET", 1, timeout=30, params={"max_results": 1}
+        )
+        answer.raise_for_status()
+    except (MlflowException, OSError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        raise InputError(
+            f"The MLflow server {uri} {f'answers with status {status}' if status else 'does not answer'}. Check "
+            "MLFLOW_TRACKING_URI and its credentials, or unset it to use the workspace's own store."
+        ) from error
 
 
 def _create(database: Path) -> None:

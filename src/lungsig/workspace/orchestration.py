@@ -16,6 +16,9 @@ from lungsig.errors import InputError
 from lungsig.progress import bars
 from lungsig.workspace.paths import Workspace
 
+# Messages name patients, and a server may be shared.
+os.environ.setdefault("PREFECT_LOGGING_TO_API_ENABLED", "false")
+
 START_SECONDS = 300
 # Nobody looks at a temporary server, so it has no pages and keeps no events.
 TEMPORARY = {"PREFECT__SERVER_EPHEMERAL": "1", "PREFECT__SERVER_WEBSERVER_ONLY": "1"}
@@ -58,8 +61,6 @@ def prefect_server(workspace: Workspace, ui_port: int | None = None) -> Iterator
 
     Prefect reads its settings once, so nothing may import it before this.
     """
-    # Messages name patients, and a server may be shared.
-    os.environ.setdefault("PREFECT_LOGGING_TO_API_ENABLED", "false")
     if os.environ.get("PREFECT_API_URL"):
         yield Server("the server in PREFECT_API_URL", None, workspace.log)
         return

@@ -13,6 +13,7 @@ from lungsig.studies.kinds import KINDS
 from lungsig.studies.settings import Name, Strict
 from lungsig.studies.study import Study
 from lungsig.workspace.paths import Workspace
+from lungsig.workspace.schedule import Schedule
 from lungsig.workspace.versions import recorded_cohorts
 
 Parsed = TypeVar("Parsed", bound=Strict)
@@ -23,6 +24,7 @@ class Params(Strict):
     seed: int = 0
     studies: dict[Name, Entry | None] = {}
     gate: Thresholds = Thresholds()
+    schedule: Schedule = Schedule()
     demo: dict[Name, Entry | None] = {}
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from lungsig.errors import InputError
 from lungsig.shelf import Shelf
@@ -83,16 +83,22 @@ class Workspace:
 
         A change to the data that an earlier writer left half made is undone first.
         """
-        lock = FileLock(self.state / "write.lock", timeout=0, is_singleton=True)
+        with self.exclusively("write", "writing to") as lock:
+            if lock.lock_counter == 1:
+                self.journal.undo()
+            yield
+
+    @contextmanager
+    def exclusively(self, job: str, doing: str) -> Iterator[BaseFileLock]:
+        """Hold a job's lock, or refuse because another command is `doing` that to the workspace."""
+        lock = FileLock(self.state / f"{job}.lock", timeout=0, is_singleton=True)
         try:
             lock.acquire()
         except Timeout:
             raise InputError(
-                f"Another lungsig command is writing to {self.root}. Try again when it has finished."
+                f"Another lungsig command is {doing} {self.root}. Try again when it has finished."
             ) from None
         try:
-            if lock.lock_counter == 1:
-                self.journal.undo()
-            yield
+            yield lock
         finally:
             lock.release()

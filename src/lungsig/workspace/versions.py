@@ -4,8 +4,10 @@
 `meta` keeps the hash that a user accepted, with each cohort's digest, and data must match that.
 """
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -67,7 +69,8 @@ def verified_hash(workspace: Workspace) -> str:
     accepted = content.get("meta", {}).get("accepted", {}).get("md5")
     if accepted and not workspace.data.exists():
         raise InputError(
-            f"{workspace.data} is missing. Get it with `lungsig data restore`, or from a remote with `dvc pull`."
+            f"{workspace.data} is missing. Get it with `lungsig data restore`, "
+            "or from a remote with `dvc pull data.dvc`."
         )
     if accepted and content["outs"][0].get("md5") == accepted:
         with repository(workspace) as repo:
@@ -102,9 +105,43 @@ def restore(workspace: Workspace) -> str | None:
         if aside and not workspace.data.exists():
             aside.rename(workspace.data)
         raise InputError(
-            f"The recorded data is not in DVC's cache. Get it with `dvc pull`. {error}"
+            f"The recorded data is not in DVC's cache. Get it with `dvc pull data.dvc`. {error}"
         ) from error
     return str(aside) if aside else None
+
+
+def pull(workspace: Workspace) -> None:
+    """Get the recorded version from the DVC remote, if there is one. A change made here is never overwritten."""
+    with repository(workspace) as repo:
+        if repo.config["core"].get("remote") and workspace.data_record.exists():
+            repo.pull(targets=[str(workspace.data_record)])
+
+
+def copy_version(workspace: Workspace, dvc_hash: str, cohorts: Sequence[str], folder: Path) -> None:
+    """Copy cohorts of any version into `folder`, from DVC's cache or else its remote."""
+    from dvc_data.hashfile.hash_info import HashInfo
+    from dvc_data.hashfile.tree import Tree
+
+    with repository(workspace) as repo:
+        cache = repo.cache.local
+
+        def require(objects: list[HashInfo]) -> None:
+            if repo.config["core"].get("remote"):
+                repo.cloud.pull([one for one in objects if not cache.exists(one.value)])
+            if not all(cache.exists(one.value) for one in objects):
+                raise InputError(
+                    f"Data version {dvc_hash} is neither in DVC's cache nor on a remote. "
+                    "Run `dvc push` where it was added, at the commit that recorded it."
+                )
+
+        require([version := HashInfo("md5", dvc_hash)])
+        files = {
+            folder.joinpath(*parts): one for parts, _, one in Tree.load(cache, version) if parts[0] in cohorts
+        }
+        require(list(files.values()))
+        for path, one in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(cache.oid_to_path(one.value), path)
 
 
 def _hash_now(repo: Any) -> str:

@@ -35,6 +35,13 @@ gate:
   worthwhile_gain: 0.03
   enough_events: 100
 
+# When `lungsig schedule` runs each job, as cron times. A job left empty runs only by hand.
+schedule:
+  retrain: "0 2 * * *"
+  score: "*/15 * * * *"
+  timezone: UTC
+  inbox: inbox
+
 # Used only for simulated cohorts, with smaller searches.
 demo:
   prognosis:

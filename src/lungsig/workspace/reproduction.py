@@ -1,0 +1,122 @@
+"""Train a registered version again from what was recorded with it, and compare the two models."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from lungsig.cohort.cohort import Cohort
+from lungsig.errors import InputError, some
+from lungsig.preprocess.calibration import calibrate
+from lungsig.registry.champions import champion, versions
+from lungsig.registry.packaging import load_frozen
+from lungsig.registry.probes import probe_patients, training_time_answers
+from lungsig.registry.store import PREFIX, Store
+from lungsig.scoring.model import Model
+from lungsig.studies.enrolment import Enrolment, enrol
+from lungsig.studies.fitting import fit_variant, predict_patients
+from lungsig.studies.kinds import KINDS
+from lungsig.studies.study import Shared, Study
+from lungsig.workspace.cohort_files import read_stored_cohort
+from lungsig.workspace.cohorts import present_cohorts
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.versions import copy_version
+
+# Sums in single precision, taken in another order on another processor, differ by about this much.
+TOLERANCE = 1e-5
+
+
+class Reproduction(NamedTuple):
+    """`difference` is the largest in any number predicted, and infinite if a label or the inputs differ."""
+
+    version: str
+    tags: dict[str, str]
+    seed: int
+    patients: int
+    difference: float
+
+    @property
+    def matches(self) -> bool:
+        return self.difference <= TOLERANCE
+
+
+def reproduce(workspace: Workspace, name: str, number: int | None) -> Reproduction:
+    """Train the champion, or version `number`, again. Nothing is reused, logged or registered."""
+    store = Store(workspace.mlruns)
+    version = champion(store, name)
+    if number is not None:
+        known = {int(own.version): own for own in versions(store, name)}
+        if number not in known:
+            raise InputError(f"{PREFIX}{name} has no version {number}. It has {some(sorted(known), 20)}.")
+        version = known[number]
+    run_id = str(version.run_id)
+    parent = store.client.get_run(store.client.get_run(run_id).data.tags["mlflow.parentRunId"])
+    results, recipe = (
+        store.read_json(parent.info.run_id, "results.json"),
+        store.read_json(run_id, "recipe.json"),
+    )
+    # A defended champion's recipe comes from earlier settings than the study that it ran in.
+    study, source = (_study(results["kind"], name, own["settings"]) for own in (results, recipe))
+    variant = next((own for own in source.variants() if own.name == recipe["variant"]), None)
+    if variant is None:
+        raise InputError(
+            f"This lungsig has no variant {recipe['variant']}. Install {version.tags['code_version']}, which had."
+        )
+
+    digests = {cohort: parent.data.params[f"digest.{cohort}"] for cohort in study.settings.cohorts}
+    with tempfile.TemporaryDirectory(dir=workspace.state, ignore_cleanup_errors=True) as scratch:
+        enrolment = enrol(
+            study, _recorded_cohorts(workspace, version.tags["dvc_hash"], digests, Path(scratch))
+        )
+        with threadpool_limits(1):
+            again = fit_variant(enrolment.study, variant, enrolment.training, Shared()).model
+            difference = _difference(load_frozen(store, run_id)[0], again, enrolment)
+    return Reproduction(
+        str(version.version), version.tags, study.settings.seed, len(enrolment.training), difference
+    )
+
+
+def _study(kind: str, name: str, settings: dict) -> Study:
+    fields = KINDS[kind].settings_type
+    return KINDS[kind](
+        name, fields.model_validate({key: settings[key] for key in settings.keys() & fields.model_fields})
+    )
+
+
+def _recorded_cohorts(
+    workspace: Workspace, dvc_hash: str, digests: dict[str, str], scratch: Path
+) -> dict[str, Cohort]:
+    """Take each cohort from `data/` if it is still the same, and otherwise from the recorded version."""
+    cohorts = {
+        name: read_stored_cohort(workspace.data / name)
+        for name in present_cohorts(workspace)
+        if name in digests
+    }
+    if changed := [name for name in digests if name not in cohorts or cohorts[name].digest != digests[name]]:
+        copy_version(workspace, dvc_hash, changed, scratch)
+        cohorts |= {name: read_stored_cohort(scratch / name) for name in changed}
+    return cohorts
+
+
+def _difference(registered: Model, again: Model, enrolment: Enrolment) -> float:
+    """Compare on the training patients, and on made-up ones of every platform that the model knows."""
+    inputs = [(model.genes, [field.name for field in model.fields]) for model in (registered, again)]
+    if inputs[0] != inputs[1]:
+        return np.inf
+    for platform in registered.platforms[len(registered.trained_on) :]:
+        again = calibrate(again, enrolment.references[platform.name])
+    probes, served = probe_patients(registered), list(registered.answer.served)
+    then, now = (
+        pd.concat(
+            [predict_patients(model, enrolment.training)[served], training_time_answers(model, probes)],
+            ignore_index=True,
+        )
+        for model in (registered, again)
+    )
+    numbers = then.select_dtypes(float).columns
+    if not (then.drop(columns=numbers).equals(now.drop(columns=numbers)) and then.isna().equals(now.isna())):
+        return np.inf
+    return float(np.nanmax((then[numbers] - now[numbers]).abs().to_numpy(), initial=0))

@@ -1,0 +1,45 @@
+import shutil
+from dataclasses import replace
+
+from support import lungsig
+
+from lungsig.registry.champions import champion
+from lungsig.registry.packaging import FROZEN
+from lungsig.registry.store import Store
+from lungsig.scoring import storage
+from lungsig.workspace.cohorts import open_cohorts, store
+from lungsig.workspace.paths import Workspace
+
+
+def drop_patients(root):
+    workspace = Workspace.open(root)
+    (cohort,) = open_cohorts(workspace, ["demo-rnaseq"]).values()
+    store(workspace, [replace(cohort, clinical=cohort.clinical.iloc[:200])], replace=True)
+
+
+def test_a_version_is_trained_again_from_its_own_data_and_settings(workspace):
+    drop_patients(workspace)
+    (workspace / "params.yaml").write_text("seed: 7")
+    outcome = lungsig("-C", workspace, "reproduce", "prognosis", "--version", 1)
+    assert outcome.status == 0, outcome
+    assert "match for all 500 training patients: the largest difference is 0." in outcome.out
+
+
+def test_a_model_that_training_doesnt_give_is_reported(workspace):
+    run_id = champion(Store(workspace / "mlruns"), "prognosis").run_id
+    folder = workspace / "mlruns/artifacts/prognosis" / run_id / "artifacts" / FROZEN
+    model = storage.load(folder)
+    model.platforms[-1].centre[0] += 0.01
+    storage.save(model, folder)
+    outcome = lungsig("-C", workspace, "reproduce", "prognosis")
+    assert (outcome.status, "DON'T match" in outcome.out) == (3, True)
+
+
+def test_data_that_is_gone_is_named(workspace):
+    drop_patients(workspace)
+    shutil.rmtree(workspace / ".dvc" / "cache")
+    assert "neither in DVC's cache nor on a remote" in lungsig("-C", workspace, "reproduce", "prognosis").err
+
+
+def test_an_unknown_version_is_refused(workspace):
+    assert "no version 9. It has 1." in lungsig("-C", workspace, "reproduce", "prognosis", "--version", 9).err
