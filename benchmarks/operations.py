@@ -1,0 +1,119 @@
+"""What the stack costs on the real prognosis study, and what a second core gains. Linux only.
+
+LUNGSIG_REAL_DATA names the folder of real cohorts. The ratios are of wall times, so the machine must be idle.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from harness import Row, comparison, main
+
+from lungsig.studies.enrolment import enrol
+from lungsig.studies.reuse import fit_splits
+from lungsig.studies.training import chosen_variants, make_folds, training_rows
+from lungsig.workspace.cohorts import open_cohorts
+from lungsig.workspace.orchestration import prefect_server
+from lungsig.workspace.params import plan_studies
+from lungsig.workspace.paths import Workspace
+
+PARAMS = "studies: {prognosis: {train: tcga-luad, external: gse50081}}"
+EMPTY_FLOW = "import lungsig, prefect; prefect.flow(lambda: None, name='empty')()"
+# The same sums as a run, on as many threads, with none of the stack.
+STUDY_ALONE = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+from lungsig.studies import enrolment, gate, random_sets, training
+from lungsig.workspace import cohorts, params, paths
+
+workspace = paths.Workspace.open(sys.argv[1])
+(study,) = params.plan_studies(workspace, [], {})
+enrolled = enrolment.enrol(study, cohorts.open_cohorts(workspace, study.settings.cohorts))
+with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:
+    spread = lambda label, function, job, items: pool.map(partial(function, job), items)
+    result = training.train_study(enrolled, training.chosen_variants(study), spread)
+    random_sets.compare_with_random_sets(result, spread)
+    gate.decide(result, gate.Thresholds())
+"""
+
+
+def python(*arguments: object, **settings: str) -> float:
+    """Return the wall time of a new process."""
+    environment, start = os.environ | {"PREFECT_API_URL": ""} | settings, time.perf_counter()
+    subprocess.run([sys.executable, *map(str, arguments)], env=environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+@contextmanager
+def real_workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory() as folder:
+        python("-m", "lungsig", "init", folder)
+        for name in ("tcga-luad", "gse50081"):
+            files = Path(os.environ["LUNGSIG_REAL_DATA"], "cohorts", name).iterdir()
+            python(
+                "-m",
+                "lungsig",
+                "-C",
+                folder,
+                "add",
+                name,
+                *(f"--{path.name.split('.')[0]}={path}" for path in files),
+            )
+        Path(folder, "params.yaml").write_text(PARAMS)
+        yield Workspace.open(folder)
+
+
+def stack() -> Iterator[Row]:
+    """A first run meets an empty flow that has a new database too, and a second run one that has not."""
+    with real_workspace() as workspace:
+        home = {
+            "PREFECT_HOME": str(workspace.state / "empty-flow"),
+            "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
+            "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
+        }
+        # The first may compile the kernels.
+        alone = min(python("-c", STUDY_ALONE, workspace.root) for _ in range(2))
+        run = ("-m", "lungsig", "-C", workspace.root, "run")
+        three_flows = 3 * python("-c", EMPTY_FLOW, **home)
+        yield comparison(
+            "a run, less its study", "3 empty flows", three_flows, python(*run) - alone, 1, study=alone
+        )
+        two_flows = 2 * python("-c", EMPTY_FLOW, **home)
+        yield comparison("an unchanged run", "2 empty flows", two_flows, python(*run), 1)
+
+
+def cores() -> Iterator[Row]:
+    """Fit every variant on every fold, as Prefect tasks."""
+    with real_workspace() as workspace, prefect_server(workspace) as server:
+        local = server.flows("spread")
+        (study,) = plan_studies(workspace, [], {})
+        enrolment = enrol(study, open_cohorts(workspace, study.settings.cohorts))
+        study, patients = enrolment.study, enrolment.training
+        variants = [variant for variant in chosen_variants(study) if not variant.obstacle(patients)]
+        splits = [np.arange(len(patients)), *training_rows(make_folds(study, patients))]
+        allowed = sorted(os.sched_getaffinity(0))
+
+        def seconds(count: int, rows: list[np.ndarray]) -> tuple[float, float]:
+            os.sched_setaffinity(0, allowed[:count])
+            wall, cpu = time.perf_counter(), time.process_time()
+            with local.on_local_cores(patients.expression.nbytes) as spread:
+                fit_splits(study, variants, patients, rows, spread, None)
+            os.sched_setaffinity(0, allowed)
+            return time.perf_counter() - wall, time.process_time() - cpu
+
+        seconds(1, splits[:1])
+        (one, one_cpu), (two, two_cpu) = seconds(1, splits), seconds(2, splits)
+        yield comparison("fitting on two cores", "one core", one, two, 1.7, cpu_ratio=two_cpu / one_cpu)
+
+
+if __name__ == "__main__":
+    main(__doc__, stack, cores)
