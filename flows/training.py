@@ -11,6 +11,7 @@ from lungsig.registry.defence import field_of_variants
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
 from lungsig.report.run_plots import draw_run_plots
+from lungsig.studies.description import describe_study
 from lungsig.studies.enrolment import enrol
 from lungsig.studies.gate import decide
 from lungsig.studies.random_sets import compare_with_random_sets
@@ -44,8 +45,9 @@ def train(
         result = train_study(enrolment, variants, spread, workspace.shelf)
         compare_with_random_sets(result, spread, workspace.shelf)
         verdict = decide(result, read_params(workspace).gate, incumbent)
+        tables = {"validation": pd.DataFrame(checks), **describe_study(result, verdict)}
     recorded = recorded_cohorts(workspace)
     data = DataVersion(
         dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts}, workspace.identity
     )
-    return log_study(store, result, verdict, data, {"validation": pd.DataFrame(checks)}, draw_run_plots)
+    return log_study(store, result, verdict, data, tables, draw_run_plots)

@@ -21,7 +21,8 @@ class MinimalDepthSeeds(GeneSelector):
     Attributes
     ----------
     table_ : DataFrame indexed by `gene`, shallowest first
-        `depth` is the mean minimal depth, and `trees` the number of trees that split on the gene.
+        `depth` is the mean minimal depth, `trees` the number of trees that split on the gene, and `kept`
+        whether it passed.
     threshold_ : float
         The mean minimal depth of a gene that is picked by chance, in trees of the same shapes.
     """
@@ -40,7 +41,7 @@ class MinimalDepthSeeds(GeneSelector):
         )
         depth, trees, self.threshold_ = minimal_depth(join(list(blocks)), values.shape[1])
         table = pd.DataFrame({"depth": depth, "trees": trees}, pd.Index(features.names[genes], name="gene"))
-        self.table_ = table.sort_values("depth", kind="stable")
         keep = np.zeros_like(genes)
         keep[genes] = (depth <= self.threshold_) & (trees > 0)
+        self.table_ = table.assign(kept=keep[genes]).sort_values("depth", kind="stable")
         return keep

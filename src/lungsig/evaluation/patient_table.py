@@ -1,0 +1,45 @@
+"""Who the patients are: the table that opens a paper's results."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lungsig.cohort.endpoints import COLUMNS, EVENTS, Endpoint, follow_up
+from lungsig.evaluation.censoring import kaplan_meier
+from lungsig.scoring.spellings import LEVELS
+
+DESCRIBED = ("age", "sex", "stage", "grade", "histology", "smoking", "chemo")
+# A column with more categories than this may tell patients apart.
+MOST_LEVELS = 12
+QUARTILES = {"median": 0.5, "lower_quartile": 0.25, "upper_quartile": 0.75}
+
+
+def patient_table(clinical: pd.DataFrame, covariates: Sequence[str], endpoint: Endpoint) -> pd.DataFrame:
+    """Give a row per `variable` and `level`: how many `patients` have it or, for a number, its quartiles."""
+    rows: list[dict] = [{"variable": "patients", "patients": len(clinical)}]
+    for name, column in clinical.filter(list(dict.fromkeys([*DESCRIBED, *covariates]))).items():
+        if column.notna().any():
+            rows += ({"variable": name, **row} for row in _described(column))
+    if set(COLUMNS[endpoint]) <= set(clinical):
+        event, years = follow_up(clinical, endpoint)
+        if (known := ~np.isnan(event + years)).any():
+            rows.append({"variable": "events", "level": EVENTS[endpoint], "patients": event[known].sum()})
+            rows.append({"variable": "follow-up", **follow_up_quartiles(years[known], event[known] == 1)})
+    return pd.DataFrame(rows, columns=["variable", "level", "patients", *QUARTILES])
+
+
+def follow_up_quartiles(years: np.ndarray, event: np.ndarray) -> dict[str, float]:
+    """Estimate by reverse Kaplan-Meier, so that early deaths don't pass for short follow-up."""
+    curve = kaplan_meier(years, ~event)
+    return {name: curve["years"][curve["survival"] <= 1 - share].min() for name, share in QUARTILES.items()}
+
+
+def _described(column: pd.Series) -> Iterator[dict]:
+    if column.dtype != object:
+        yield {name: column.quantile(share) for name, share in QUARTILES.items()}
+    elif len(counts := column.value_counts()) <= MOST_LEVELS:
+        order = dict.fromkeys([*LEVELS.get(str(column.name), ()), *counts.index])
+        yield from ({"level": level, "patients": counts[level]} for level in order if level in counts)
+    if missing := column.isna().sum():
+        yield {"level": "not recorded", "patients": missing}

@@ -1,0 +1,35 @@
+"""A model's figure and gain among the patients of one stage, sex, site or cohort."""
+
+import numpy as np
+import pandas as pd
+
+from lungsig.evaluation.estimates import across_resamples
+from lungsig.evaluation.folds import bootstrap_counts
+from lungsig.evaluation.judge import Judge
+from lungsig.evaluation.protocols import Repeats, pooled_quality
+
+VARIABLES = ("stage", "sex", "site", "cohort")
+FEWEST_PATIENTS, FEWEST_EVENTS, MOST_LEVELS = 20, 5, 8
+RESAMPLES = 200
+COLUMNS = ["variable", "level", "patients", "events", "metric", "value", "low", "high"]
+
+
+def subgroup_table(
+    judge: Judge, folds: np.ndarray, model: Repeats, baseline: Repeats, events: np.ndarray, seed: int
+) -> pd.DataFrame:
+    """Compare only patients of one subgroup and fold. The intervals resample patients, with the models fixed."""
+    weights = np.vstack([np.ones(len(events)), bootstrap_counts(len(events), RESAMPLES, seed)])
+    scores = [[repeat[judge.score].to_numpy(float) for repeat in one] for one in (model, baseline)]
+    clinical = judge.patients.clinical.filter(VARIABLES).assign(cohort=judge.patients.cohorts)
+    rows = []
+    for variable, column in clinical.loc[:, clinical.nunique() > 1].items():
+        for level in sorted(column.value_counts().index[:MOST_LEVELS]):
+            members = (column == level).to_numpy()
+            counts = members.sum(), events[members].sum()
+            if counts[0] < FEWEST_PATIENTS or counts[1] < FEWEST_EVENTS:
+                continue
+            own, rival = (pooled_quality(judge, folds, one, weights * members) for one in scores)
+            for metric, figures in {judge.metric: own, judge.gain: own - rival}.items():
+                if (found := across_resamples(figures)).value is not None:
+                    rows.append((variable, level, *counts, metric, found.value, found.low, found.high))
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,78 @@
+"""Summaries of expression for the report's pictures. None holds an id, and none feeds a model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+
+from lungsig.cohort.patients import Patients
+from lungsig.preprocess.inputs import Inputs
+from lungsig.scoring.platform import normalise
+
+HEAT_MAP_GENES, HEAT_MAP_COLUMNS, FEWEST_IN_COLUMN = 50, 100, 3
+NETWORK_GENES, PARTNERS, LEAST_CORRELATION = 20, 2, 0.5
+PCA_GENES, PCA_PATIENTS, FEWEST_SHARED_GENES = 1000, 1500, 10
+
+
+def heat_map(scores: pd.DataFrame, risk: np.ndarray) -> pd.DataFrame:
+    """Give each gene's mean standard score in small groups of patients, numbered from the lowest `risk`."""
+    columns = max(1, min(HEAT_MAP_COLUMNS, len(risk) // FEWEST_IN_COLUMN))
+    group = 1 + np.argsort(np.argsort(risk, kind="stable")) * columns // len(risk)
+    means = scores.iloc[:, :HEAT_MAP_GENES].groupby(group).mean().astype(float).round(3)
+    return means.T.rename_axis("gene")
+
+
+def coexpression(scores: pd.DataFrame, signature: Sequence[str]) -> pd.DataFrame:
+    """List the strong correlations among a signature's genes, and each one's closest `PARTNERS` outside it."""
+    values, genes = scores.to_numpy(), list(signature[:NETWORK_GENES])
+    correlations = pd.DataFrame(values.T @ scores[genes].to_numpy() / len(values), scores.columns, genes)
+    edges = []
+    for place, gene in enumerate(genes):
+        own = correlations[gene][correlations[gene].abs() >= LEAST_CORRELATION]
+        partners = own.drop(list(signature), errors="ignore").abs().nlargest(PARTNERS).index
+        edges += [
+            (gene, other, float(own[other])) for other in [*genes[place + 1 :], *partners] if other in own
+        ]
+    return pd.DataFrame(edges, columns=["gene", "partner", "score"])
+
+
+def principal_components(sets: Sequence[Patients], seed: int) -> pd.DataFrame:
+    """Place patients on two components, `before` and `after` the normalisation that every model applies."""
+    pooled = _pooled(sets, seed)
+    if len(pooled.genes) < FEWEST_SHARED_GENES:
+        return pd.DataFrame()
+    logs = np.zeros_like(pooled.expression)
+    variance = np.zeros(len(pooled.genes))
+    for name in pooled.cohort_names:
+        rows = pooled.cohorts == name
+        logs[rows] = normalise(pooled.expression[rows], np.zeros(rows.sum()), pooled.scales[name])
+        variance += logs[rows].var(axis=0)
+    varied = np.argsort(-variance, kind="stable")[:PCA_GENES]
+    tables = []
+    for correction, values in {"before": logs, "after": Inputs().fit_transform(pooled).to_numpy()}.items():
+        pca = PCA(2, svd_solver="randomized", random_state=seed)
+        table = pd.DataFrame(
+            pca.fit_transform(values[:, varied]).astype(float).round(2), columns=["pc1", "pc2"]
+        )
+        table[["pc1_share", "pc2_share"]] = pca.explained_variance_ratio_.astype(float).round(4)
+        table = table.assign(correction=correction, cohort=pooled.cohorts, site=pooled.clinical["site"].array)
+        # Rows in the patients' own order could be matched with their ids.
+        tables.append(table.sort_values("pc1"))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _pooled(sets: Sequence[Patients], seed: int) -> Patients:
+    """Pool at most `PCA_PATIENTS`, on the genes that have a value in all of them."""
+    rng, genes = np.random.default_rng(seed), sets[0].genes
+    drawn: list[Patients] = []
+    for patients in sets:
+        if len(shared := genes.intersection(patients.genes)) >= FEWEST_SHARED_GENES:
+            rows = np.sort(rng.permutation(len(patients))[: PCA_PATIENTS // len(sets)])
+            genes, drawn = shared, [*drawn, patients.take(rows)]
+    drawn = drawn or [sets[0]]
+    values = np.concatenate([patients.values_of(genes) for patients in drawn])
+    complete = ~np.isnan(values).any(axis=0)
+    clinical = pd.concat(patients.clinical.reindex(columns=["site"]).astype(object) for patients in drawn)
+    scales = {name: scale for patients in drawn for name, scale in patients.scales.items()}
+    return Patients(clinical, values[:, complete], genes[complete], scales)
