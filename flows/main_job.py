@@ -1,4 +1,4 @@
-"""The main job: check the data version, validate, train and promote.
+"""The main job: check the data version, validate, train, promote and report.
 
 Flows take paths and names, never cohorts: Prefect stores its flows' parameters. Great Expectations and the
 learners are imported only when there is work for them.
@@ -23,6 +23,7 @@ from lungsig.shelf import key_of
 from lungsig.workspace.cohorts import open_cohorts
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import prepare
+from lungsig.workspace.reporting import refresh_report
 from lungsig.workspace.versions import recorded_cohorts
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,11 @@ def promote(root: str, study: str, run_id: str) -> str:
     return apply_verdict(Store(Workspace.open(root).mlruns), run_id)
 
 
+@task(cache_policy=NO_CACHE)
+def report(root: str) -> None:
+    refresh_report(Workspace.open(root))
+
+
 @flow(name="lungsig-run")
 def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None = None) -> dict[str, str]:
     """Do the whole job, and say who is each study's champion."""
@@ -102,6 +108,7 @@ def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None =
         (workspace.reports / "metrics.json").write_text(
             json.dumps(figures, indent=1) + "\n", encoding="utf-8"
         )
+        report(root)
     if failed:
         raise VariantFailedError(failed, champions)
     return champions

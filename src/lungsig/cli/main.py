@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lungsig.cli import add, data, fetch, predict, promote, reproduce, results, run, schedule, servers
+from lungsig.cli import add, data, fetch, predict, promote, report, reproduce, results, run, schedule, servers
 from lungsig.errors import InputError
 from lungsig.progress import err
 
@@ -34,6 +34,7 @@ for command in (
     run.run,
     results.leaderboard,
     results.signature,
+    report.report,
     predict.predict,
     servers.serve,
     promote.promote,

@@ -28,16 +28,23 @@ def predict(
         str | None,
         typer.Option(metavar="COHORT", help="The cohort that was measured as these patients were."),
     ] = None,
+    report: Annotated[
+        bool,
+        typer.Option("--report", help="Write a printable page per patient too, as HTML beside the CSV file."),
+    ] = False,
 ) -> None:
     """Score patients, each by themselves. No outcomes are needed."""
     workspace, columns, codes = workspace_of(context), options.column_names(column), options.recoding(recode)
-    if output.resolve() in [path.resolve() for path in (*clinical, expression, annotation) if path]:
-        raise InputError(f"{output} is one of the input files. Write the predictions to another.")
+    pages = output.parent / f"{output.name.removesuffix('.csv')}.html"
+    outputs = [output, pages] if report else [output]
+    for written in outputs:
+        if written.resolve() in [path.resolve() for path in (*clinical, expression, annotation) if path]:
+            raise InputError(f"{written} is one of the input files. Write the predictions to another.")
     with working(workspace):
         from lungsig.preprocess.intake import read_patients
         from lungsig.spreadsheet import write_csv
         from lungsig.workspace.cohort_files import read_rma_reference
-        from lungsig.workspace.prediction import open_model, score_table
+        from lungsig.workspace.prediction import describe_model, open_model, score_table
 
         model, version = open_model(workspace, study, variant, platform)
         patients = read_patients(
@@ -53,6 +60,13 @@ def predict(
         )
         answers = score_table(model, version, patients, platform)
         write_csv(answers, output)
+        if report:
+            from lungsig.report.patient_pages import patient_pages
+
+            about = describe_model(workspace, study, variant) | {"version": version}
+            pages.write_text(
+                patient_pages(model, patients.assign(platform=platform), answers, about), "utf-8"
+            )
     problems = answers["problem"].dropna()
     mark = ", from SIMULATED DATA" if model.simulated else ""
     out.print(
@@ -63,6 +77,6 @@ def predict(
         out.print(f"{unusual:,} are unlike the training patients: see the column `unusual`.")
     for problem, count in problems.value_counts().head(3).items():
         out.print(f"Not scored, {count:,}: {problem}")
-    out.print(f"Wrote {output}.")
+    out.print(f"Wrote {' and '.join(map(str, outputs))}.")
     if len(problems) == len(answers):
         raise InputError(f"No patient could be scored. {problems.iloc[0]}")

@@ -55,7 +55,7 @@ def run(
     seed: Annotated[int | None, typer.Option(min=0, help="The seed of the folds and the learners.")] = None,
     dask: Dask = None,
 ) -> None:
-    """Do the main job: check the data, validate, train, evaluate and promote."""
+    """Do the main job: check the data, validate, train, evaluate, promote and report."""
     workspace = workspace_of(context)
     given = {
         "train": train,
@@ -82,12 +82,16 @@ def run(
                 champions = error.champions
         from lungsig.registry.leaderboard import latest_results
         from lungsig.registry.store import Store
+        from lungsig.workspace.reporting import current_report
 
         store = Store(workspace.mlruns)
         latest = [results for study in champions for results in latest_results(store, study)]
+        report = current_report(workspace, store)
     for results in latest:
         print_results(results)
         out.print(champions[results["study"]], style="bold")
+    if report:
+        out.print(f"\nThe report is {report}.")
     if any(own["status"] == "failed" for results in latest for own in results["variants"].values()):
         out.print(f"\nA variant failed. The details are in {workspace.log}.")
         raise typer.Exit(VARIANT_FAILED)

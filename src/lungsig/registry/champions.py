@@ -8,8 +8,10 @@ from typing import Any
 from mlflow.entities.model_registry import ModelVersion
 
 from lungsig.errors import InputError, some
-from lungsig.registry.packaging import FROZEN, verify
+from lungsig.registry.card import model_card
+from lungsig.registry.packaging import FROZEN, load_frozen, verify
 from lungsig.registry.store import PREFIX, Store, safe_name
+from lungsig.registry.wording import RESEARCH_ONLY
 
 INHERITED_TAGS = (
     "variant",
@@ -21,7 +23,6 @@ INHERITED_TAGS = (
     "dvc_hash",
     "code_version",
 )
-RESEARCH_ONLY = "For research only: this is not a medical device."
 
 
 def aliased(store: Store, study: str, alias: str = "champion") -> ModelVersion | None:
@@ -84,12 +85,10 @@ def register(store: Store, study: str, run_id: str) -> ModelVersion:
         ):
             store.client.create_registered_model(PREFIX + study)
         tags = {key: run.data.tags[key] for key in INHERITED_TAGS}
-        simulated = "SIMULATED DATA. " if tags["simulated"] == "true" else ""
-        about = (
-            f"{simulated}{run.data.tags['mlflow.note.content']} Trained on {tags['cohort']}. {RESEARCH_ONLY}"
-        )
+        results = store.read_json(run.data.tags["mlflow.parentRunId"], "results.json")
+        card = model_card(results, tags["variant"], load_frozen(store, run_id)[0])
         source = f"{run.info.artifact_uri}/model"
-        version = store.client.create_model_version(PREFIX + study, source, run_id, tags, description=about)
+        version = store.client.create_model_version(PREFIX + study, source, run_id, tags, description=card)
     store.client.log_text(str(version.run_id), str(version.version), f"{FROZEN}/version.txt")
     return version
 

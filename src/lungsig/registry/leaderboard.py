@@ -44,7 +44,7 @@ def leaderboard_rows(results: Results) -> list[dict[str, Any]]:
                 "metric": metric,
                 **{key: estimate[key] for key in ("value", "low", "high")},
                 "run_id": own["run_id"],
-                "champion": own["champion"],
+                "champion": own.get("champion"),
                 "simulated": results["simulated"],
                 "note": estimate["note"],
             }
@@ -70,22 +70,23 @@ def headline_metrics(results: Results) -> dict[str, Any]:
     return figures
 
 
+def best_gene_variant(results: Results) -> str | None:
+    """Return the gene model with the best nested figure or, failing any, the best contaminated one."""
+    figures = {
+        row["variant"]: (row["protocol"] == "nested", row["value"])
+        for row in leaderboard_rows(results)
+        if row["protocol"] in ("nested", "contaminated")
+        and (row["cohort"], row["metric"]) == (results["cohort"], results["metric"])
+        and row["value"] is not None
+        and results["variants"][row["variant"]]["genes"]
+    }
+    return max(figures, key=figures.__getitem__, default=None)
+
+
 def signature_table(store: Store, study: str, variant: str | None) -> tuple[str, pd.DataFrame]:
-    """Return a variant's name and genes: by default, those of the gene model with the best nested figure."""
+    """Return a variant's name and genes: by default, those of the best gene model."""
     (results,) = latest_results(store, study)
-    if variant is None:
-        figures = {
-            row["variant"]: (row["protocol"] == "nested", row["value"])
-            for row in leaderboard_rows(results)
-            if row["protocol"] in ("nested", "contaminated")
-            and (row["cohort"], row["metric"]) == (results["cohort"], results["metric"])
-            and row["value"] is not None
-            and results["variants"][row["variant"]]["genes"]
-        }
-        if not figures:
-            raise InputError(
-                f"The latest run of {study} has no gene model. Run it on a cohort with expression."
-            )
-        variant = max(figures, key=figures.__getitem__)
-    table = store.read_table(store.variant_run(study, str(variant)).info.run_id, "genes.csv")
-    return str(variant), table.assign(variant=variant, simulated=results["simulated"])
+    if not (variant := variant or best_gene_variant(results)):
+        raise InputError(f"The latest run of {study} has no gene model. Run it on a cohort with expression.")
+    table = store.read_table(store.variant_run(study, variant).info.run_id, "genes.csv")
+    return variant, table.assign(variant=variant, simulated=results["simulated"])

@@ -56,6 +56,7 @@ def log_study(
     }
     looks = _count_looks(store, result, data)
     parent_tags = tags | {f"looked_at.{key}": name for name, (key, _) in looks.items()} | {"level": "study"}
+    parent_tags |= {"winner": verdict.winner or "none", "baseline": verdict.baseline or "none"}
     label = f"{study.name} on {training.name}" + (" (simulated)" if training.simulated else "")
     parameters = study.settings.model_dump() | {
         f"digest.{name}": digest for name, digest in data.digests.items()
@@ -90,6 +91,8 @@ def log_study(
             "variants": variants,
         }
         _write_json(folder / "results.json", record)
+        store.client.log_batch(parent, list(_verdict_metrics(result, verdict)))
+        draw(folder, label)
     return parent
 
 
@@ -160,6 +163,12 @@ def _metrics(evaluation: Evaluation, result: StudyResult) -> Iterator[Metric]:
             yield from (
                 Metric(f"{prefix}.fold.{name}", value, now, step) for step, value in values.dropna().items()
             )
+
+
+def _verdict_metrics(result: StudyResult, verdict: Verdict) -> Iterator[Metric]:
+    """Give a study's run the winner's corrected figures, as `winner.c_index`, so that runs can be compared."""
+    figures = {result.judge.metric: verdict.figure, result.judge.gain: verdict.gain}
+    return _metrics(Evaluation("winner", result.enrolment.training.name, figures), result)
 
 
 def _variant_record(own: VariantResult, run_id: str | None) -> dict[str, Any]:

@@ -1,54 +1,29 @@
 """The plots that each MLflow run gets, drawn from the tables logged beside them."""
 
+import json
+import logging
 from pathlib import Path
 
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from lungsig.report.canvas import Panel, render
+from lungsig.report.comparisons import leaderboard_panels
+from lungsig.report.logged import read_tables
+from lungsig.report.plots import OF_THE_PATIENTS, PLOTS
 
-from lungsig.report import class_plots
-from lungsig.report.colours import COLOURS
-
-
-def draw_kaplan_meier(axes: Axes, table: pd.DataFrame) -> None:
-    worst_first = sorted(table.groupby("group"), key=lambda group: group[0] == "favourable")
-    for (group, curve), colour in zip(worst_first, COLOURS, strict=False):
-        label = f"{group} (n = {curve['at_risk'].iloc[0]})"
-        axes.step(curve["years"], curve["survival"], where="post", color=colour, label=label)
-        axes.fill_between(
-            curve["years"], curve["low"], curve["high"], step="post", color=colour, alpha=0.15, lw=0
-        )
-    axes.set(xlabel="Years", ylabel="Share without the event", ylim=(0, 1.02), xlim=(0, None))
-    axes.legend(frameon=False)
-
-
-def draw_calibration(axes: Axes, table: pd.DataFrame) -> None:
-    axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
-    axes.vlines(table["predicted"], table["low"], table["high"], color=COLOURS[1])
-    axes.plot(table["predicted"], table["observed"], "o-", color=COLOURS[1])
-    axes.set(xlabel="Predicted risk", ylabel="Observed risk", xlim=(0, 1), ylim=(0, 1))
-
-
-PLOTS = {
-    "kaplan_meier": draw_kaplan_meier,
-    "calibration": draw_calibration,
-    "roc": class_plots.draw_roc,
-    "confusion": class_plots.draw_confusion,
-    "posteriors": class_plots.draw_posteriors,
-    "panel_sizes": class_plots.draw_panel_sizes,
-    "tree": class_plots.draw_tree,
-    "probability_by_grade": class_plots.draw_probability_by_grade,
-}
+log = logging.getLogger(__name__)
 
 
 def draw_run_plots(folder: Path, title: str) -> None:
-    """Draw `plots.png` from whichever tables in `folder` have a plot."""
-    present = [name for name in PLOTS if (folder / f"{name}.csv").exists()]
-    if not present:
-        return
-    figure = Figure((4.5 * len(present), 4))
-    figure.subplots_adjust(left=0.16 / len(present), right=0.97, bottom=0.13, top=0.9, wspace=0.25)
-    figure.suptitle(title, parse_math=False)
-    for name, axes in zip(present, figure.subplots(1, len(present), squeeze=False)[0], strict=True):
-        PLOTS[name](axes, pd.read_csv(folder / f"{name}.csv"))
-    figure.savefig(folder / "plots.png")
+    """Draw `plots.png`: a study's leaderboard, or whichever tables in `folder` have a plot."""
+    try:
+        if (folder / "results.json").exists():
+            panels = leaderboard_panels(json.loads((folder / "results.json").read_bytes()))
+        else:
+            tables = read_tables(folder, [name for name in PLOTS if name not in OF_THE_PATIENTS])
+            panels = [Panel(PLOTS[name], table) for name, table in tables.items() if len(table)]
+        if panels:
+            # The title says whether the data are simulated.
+            (folder / "plots.png").write_bytes(render(panels, False, {"png": 100}, title)["png"])
+    except Exception as error:
+        # The run is being logged, and is worth more than its picture.
+        log.debug("A plot failed", exc_info=error)
+        log.warning("There is no plot for %s (%s: %s).", title, type(error).__name__, error)

@@ -8,6 +8,7 @@ from lungsig.errors import InputError
 from lungsig.registry.champions import champion
 from lungsig.registry.packaging import load_frozen
 from lungsig.registry.store import Store
+from lungsig.registry.wording import outcome_name
 from lungsig.scoring.model import Model
 from lungsig.scoring.predict import predict
 from lungsig.workspace.cohorts import open_cohorts, present_cohorts
@@ -22,8 +23,7 @@ def open_model(
 ) -> tuple[Model, str]:
     """Return the champion, or a variant of the latest run, and its version, calibrated for `platform`."""
     store = Store(workspace.mlruns)
-    run_id = store.variant_run(study, variant).info.run_id if variant else champion(store, study).run_id
-    model, version = load_frozen(store, str(run_id))
+    model, version = load_frozen(store, _run_id(store, study, variant))
     known = [own.name for own in model.platforms]
     if platform is None or platform in known:
         return model, version
@@ -31,6 +31,21 @@ def open_model(
         choices = ", ".join(dict.fromkeys(known + present_cohorts(workspace)))
         raise InputError(f"--platform {platform} names no cohort. Name one of {choices}, or add it first.")
     return calibrated(workspace, model, platform), version
+
+
+def describe_model(workspace: Workspace, study: str, variant: str | None) -> dict[str, str]:
+    """Name the model that `open_model` gives, and its outcome."""
+    store = Store(workspace.mlruns)
+    run = store.client.get_run(_run_id(store, study, variant)).data
+    return {
+        "study": study,
+        "variant": run.tags["variant"],
+        "outcome": outcome_name(run.tags["kind"], run.params),
+    }
+
+
+def _run_id(store: Store, study: str, variant: str | None) -> str:
+    return store.variant_run(study, variant).info.run_id if variant else str(champion(store, study).run_id)
 
 
 def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:

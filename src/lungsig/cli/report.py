@@ -1,0 +1,34 @@
+"""`lungsig report`."""
+
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lungsig.cli.terminal import out, working, workspace_of
+
+
+def report(
+    context: typer.Context,
+    open_it: Annotated[bool, typer.Option("--open", help="Show it in the browser.")] = False,
+    pathways: Annotated[
+        Path | None, typer.Option(help="A GMT file, in place of the one from `lungsig fetch pathways`.")
+    ] = None,
+    edges: Annotated[Path | None, typer.Option(help="A STRING edge file, for the network.")] = None,
+    fetch_string: Annotated[
+        bool,
+        typer.Option("--fetch-string", help="Send the signatures' gene symbols to STRING, for the network."),
+    ] = False,
+) -> None:
+    """Make the report again from the logged results, without training."""
+    if edges and fetch_string:
+        raise typer.BadParameter("give it or --fetch-string, not both", param_hint="--edges")
+    workspace = workspace_of(context)
+    with working(workspace), workspace.locked():
+        from lungsig.workspace.reporting import read_knowledge, rebuild_report
+
+        path = rebuild_report(workspace, read_knowledge(workspace, pathways, edges, fetch_string))
+    out.print(f"Wrote {path}, and the figures and tables in {path.parent / 'manuscript'}.")
+    if open_it:
+        webbrowser.open(path.as_uri())

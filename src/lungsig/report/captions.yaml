@@ -1,0 +1,217 @@
+# The title and caption of each logged table, and of what the report works out from them.
+# A table that isn't listed is still shown, under its own name.
+
+# The patients
+patient_counts:
+  - Who was used, and why others were not
+  - Each patient is counted once, under the first reason that applies.
+patients:
+  - The patients' characteristics
+  - Counts with percentages, or medians with quartiles. Follow-up is by reverse Kaplan-Meier, and a quartile that it
+    doesn't reach is a dash.
+
+# The results
+leaderboard:
+  - Every variant under every protocol
+  - Bars are 95% intervals, and further right is better. Filled marks are from patients that no learning step saw.
+    Any hollow marks are leaky, and their distance from the filled ones is the optimism.
+variants:
+  - The variants
+  - A gain compares a variant with the baseline on the same patients.
+gate:
+  - The gate's checks
+  - A model replaces the baseline as champion only if it passes every one.
+metrics:
+  - Every measure, with its 95% interval
+  - These are not corrected for the variant's having been the best of several.
+random_sets:
+  - Against random gene sets
+  - Sets of the same size, drawn from the measured genes and fitted on the same folds. Many random sets predict a
+    little, so a signature should stand to the right of nearly all of them.
+cohorts:
+  - Across cohorts
+  - The nested row is corrected for picking the best variant. A diamond pools the rows by random effects; with few
+    cohorts it can't tell how much they differ, and its interval may be too narrow.
+subgroups:
+  - Within stage, sex and site
+  - Only patients of one subgroup are compared, and each label gives its events and patients. Subgroups with under 20
+    patients or 5 events are left out, as are all but the 8 largest sites. The 95% intervals resample patients with the
+    models fixed, and don't allow for the number of subgroups.
+kaplan_meier:
+  - Kaplan-Meier curves
+  - Bands are 95% intervals. The curves end when no group has five patients left.
+calibration:
+  - Calibration
+  - Predicted against observed risk in groups of patients, with 95% intervals. A well-calibrated model lies on the
+    dotted line.
+decision_curve:
+  - Decision curve
+  - Net benefit is the share of patients rightly flagged, less the share wrongly flagged times the odds of the risk at
+    which one would act. A model is useful where its curve is the highest.
+roc:
+  - ROC curve
+  - The dotted line is chance.
+confusion:
+  - Predicted against actual labels
+  - Numbers of patients, at the model's own threshold.
+posteriors:
+  - The spread of predicted risks
+  - Patients in each tenth of the scale.
+per_fold:
+  - Figures in each test fold
+  - Folds overlap in their training patients, so these are not independent.
+
+# The signature
+genes:
+  - Genes, weights and selection frequency
+  - A linear model's weight is per standard deviation of expression, and raises the score if it is positive. Another
+    model's is an importance. The frequency is the share of training folds that chose the gene too; a fixed list
+    always has 1. Reference genes, which only the table lists, measure how much sample was loaded.
+terms:
+  - Weights of the clinical terms
+  - ""
+formula:
+  - The formula's numbers
+  - ""
+heat_map:
+  - Expression, ordered by the prediction
+  - Each column averages at least three training patients. The model was fitted on them, so the pattern is cleaner
+    than new patients' would be. At most 50 genes are shown.
+shared_genes:
+  - Genes that the variants share
+  - The diagonal is each signature's size, and a blank is none. Little overlap is usual, since correlated genes can
+    stand in for each other.
+
+# Biology
+enrichment:
+  - Pathway enrichment
+  - A hypergeometric test against the measured genes, of the pathways with 5 to 500 of them. Bars give the list's genes
+    out of the pathway's; the dotted line is a false discovery rate of 0.05, and grey bars don't reach it. The test
+    takes genes as independent, which flatters a list of correlated ones.
+coexpression:
+  - Co-expression network
+  - Lines are correlations of at least 0.5 in the training patients, dashed if negative. They are not known
+    interactions. Shown are the 20 weightiest genes, if they have a line, and up to two partners of each.
+string:
+  - STRING network
+  - Known and predicted associations from STRING (CC BY 4.0), thicker with more confidence. Shown are the 20 weightiest
+    genes, if they have a line, and up to two partners of each.
+
+# The data
+validation:
+  - Validation of each cohort
+  - A cohort that fails a check is never trained on. A warning lets it through.
+warnings:
+  - What the checks warned of
+  - ""
+pca:
+  - Principal components, before and after correction
+  - A dot is a patient, on up to 1,000 of the most variable shared genes. Correction scales each patient by reference genes,
+    then centres and scales each gene within its cohort. Sites are not corrected for.
+measured_genes:
+  - The genes that the study could choose from
+  - ""
+
+# The papers' methods
+published:
+  - Results by the paper's own procedure
+  - With 95% intervals.
+published_genes:
+  - Genes and weights
+  - ""
+seeds:
+  - Seed genes
+  - The first screen, on all training patients.
+forward:
+  - Forward selection
+  - Genes are added by held-out likelihood, and the list is cut where the AIC is lowest.
+panel:
+  - The panel's genes
+  - ""
+ranking: &ranking
+  - Genes ranked by the Wilcoxon test
+  - Late stage against early, best first.
+wilcoxon: *ranking
+panel_sizes:
+  - Performance by the number of genes
+  - Picking the highest point of a test set's curve overstates it.
+vote:
+  - Genes that won the rankers' vote
+  - ""
+sam:
+  - Genes that passed SAM and Welch's test
+  - ""
+tree:
+  - The decision tree
+  - Each box gives its rule, and the share of its patients who had the event.
+network:
+  - The network's kernel widths
+  - ""
+characteristics:
+  - Characteristics by outcome
+  - Those who had the event against the censored, by a t-test or a test of proportions.
+odds_ratios:
+  - Odds ratios
+  - Per standard deviation, or per step of a category, with 95% limits.
+hazard_ratios:
+  - Hazard ratios
+  - With the first variable split at its median, and 95% limits.
+survival_tests:
+  - Tests of equal survival
+  - ""
+probability_by_grade:
+  - Probability against age, in each grade
+  - ""
+means_by_grade:
+  - Means by outcome and grade
+  - ""
+
+# For the manuscript
+tripod:
+  - TRIPOD+AI checklist
+  - The statement's 27 items, by topic (Collins and others, BMJ 2024). A blank is for the authors, since the run can't
+    know it. Use the official form for a submission.
+
+# The benefit study
+gain_curve:
+  - Decision curve
+  - The gain in months, less chemotherapy's cost, from treating patients in the order of their predicted benefit. A
+    useful model rises above the dotted line. The band is a 95% interval.
+benefit_calibration:
+  - Calibration of the benefit
+  - Predicted against doubly robust gains in fifths of the patients, with 95% intervals. A well-calibrated model lies on
+    the dotted line.
+average_effect:
+  - Chemotherapy's average effect
+  - In months up to the horizon, with 95% limits. The landmark analysis leaves out the earliest deaths, which flatter
+    chemotherapy.
+overlap:
+  - Overlap of the arms
+  - The arms can be compared only where both have patients.
+balance:
+  - Balance of the arms
+  - Standardised differences between the arms. Weighting should bring them into the grey band.
+demographics:
+  - The learning and the test patients
+  - ""
+learning_kaplan_meier:
+  - Kaplan-Meier curves of the learning patients
+  - Those who followed the rule against those who didn't, which is confounded. Bands are 95% intervals.
+c_index_by_time:
+  - C-index over time
+  - The learning patients trained the model, so their curve is too good.
+screen:
+  - Genes that passed the interaction screen
+  - The importance counts the significant leave-one-out fits.
+elastic_net:
+  - Genes that passed the elastic net
+  - ""
+bags:
+  - Each bag's C-index
+  - ""
+forest_tuning:
+  - The forest's out-of-bag error, by setting
+  - ""
+forest_importance:
+  - The forest's most important variables
+  - ""

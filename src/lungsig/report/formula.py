@@ -1,0 +1,119 @@
+"""A linear model as a sum that can be worked out by hand, from the measured values."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lungsig.scoring.answers import Prognosis, survival_column
+from lungsig.scoring.arms import Interactions
+from lungsig.scoring.benefit import FixedRule
+from lungsig.scoring.classification import Classification
+from lungsig.scoring.composed import CumulativeRisk, Logistic
+from lungsig.scoring.fields import CLINICAL_PREFIX, SUBSTAGE_STEPS
+from lungsig.scoring.forms import Linear
+from lungsig.scoring.model import Model
+from lungsig.scoring.scales import LOG_SCALES
+
+DIGITS = 7
+ANY_PLATFORM = "value"
+
+
+class Formula(NamedTuple):
+    """`terms` has the columns `kind` and `name`, then each platform's numbers. `steps` says what to do with them."""
+
+    terms: pd.DataFrame
+    steps: list[str]
+
+
+def hand_formula(model: Model) -> Formula | None:
+    """Return None for a model that isn't linear."""
+    if (found := _linear(model)) is None:
+        return None
+    linear, last_steps = found
+    weights = pd.Series(linear.weights, model.features, float)
+    clinical = weights.drop(model.signature).rename(lambda term: term.removeprefix(CLINICAL_PREFIX))
+    genes, columns = pd.Index(model.genes), {}
+    for platform in model.platforms:
+        per_log2 = weights.reindex(genes, fill_value=0) * model.units / platform.spread
+        # A gene that the platform doesn't measure has infinite spread, and so no weight.
+        used = per_log2.index.isin(model.signature) & np.isfinite(platform.spread)
+        constant = linear.intercept - per_log2[used] @ platform.centre[used].astype(float)
+        columns[f"{platform.name} ({platform.scale})"] = {
+            "constant": pd.Series({"constant": constant}),
+            "clinical": clinical,
+            "gene": per_log2[used].sort_values(key=abs, ascending=False),
+            "reference": pd.Series(platform.reference_levels, genes[platform.references]),
+        }
+    columns = columns or {
+        ANY_PLATFORM: {"constant": pd.Series({"constant": linear.intercept}), "clinical": clinical}
+    }
+    numbers = {
+        column: {(kind, name): value for kind, own in parts.items() for name, value in own.items()}
+        for column, parts in columns.items()
+    }
+    terms = pd.DataFrame(numbers).rename_axis(["kind", "name"]).reset_index()
+    return Formula(terms, [*_normalising(model), _summing(model), *last_steps])
+
+
+def _linear(model: Model) -> tuple[Linear, list[str]] | None:
+    """Find the linear part of a model, and say how its sum becomes the answer."""
+    form, answer = model.form, model.answer
+    if isinstance(answer, Prognosis) and isinstance(form, Linear):
+        return form, _prognosis(answer)
+    if isinstance(form, Interactions) and not isinstance(answer, FixedRule):
+        slopes = form.effect[1:]
+        return Linear(slopes, form.effect[0] - slopes @ form.centre), [
+            "exp(score) is the hazard ratio of chemotherapy for this patient: under 1, it lowers their risk.",
+            "There is no cut-off on it. A recommendation rests on the months gained, which lungsig predict gives.",
+        ]
+    if isinstance(answer, Classification):
+        good, bad = answer.labels
+        label = f"The label is “{bad}” from a probability of {answer.threshold:.{DIGITS}g} up, and otherwise “{good}”."
+        if isinstance(form, Logistic) and isinstance(form.log_odds, Linear):
+            return form.log_odds, ["probability = 1 / (1 + exp(-score)).", label]
+        if isinstance(form, CumulativeRisk) and isinstance(form.log_hazard, Linear):
+            return form.log_hazard, ["probability = 1 - exp(-exp(score)).", label]
+    return None
+
+
+def _prognosis(answer: Prognosis) -> list[str]:
+    steps = [
+        f"The cut-off is {answer.cutoff:.{DIGITS}g}. A higher score is high risk, and any other is low risk."
+    ]
+    for stratum, hazards in answer.hazards.items():
+        at_cutoff = dict(zip(map(survival_column, answer.years), np.exp(-hazards), strict=True))
+        shares = {years: at_cutoff[survival_column(years)] for years in (1, 3, 5)}
+        known = [
+            f"{share:.{DIGITS}g} at year {years}" for years, share in shares.items() if np.isfinite(share)
+        ]
+        who = f" for {' and '.join(answer.strata)} {stratum.rstrip('|')}" if stratum else ""
+        if known and bool(stratum) == bool(answer.strata):
+            steps.append(f"Survival{who} = S ^ exp(score - cut-off), where S is {', '.join(known)}.")
+    return steps
+
+
+def _normalising(model: Model) -> list[str]:
+    ways = []
+    for platform in model.platforms:
+        way = (
+            "L = the mean, over the reference genes, of (x - the gene's number). Then e = x - L for each gene."
+            if platform.scale in LOG_SCALES
+            else "L = the mean, over the reference genes, of (log2(x) - the gene's number), with an x under "
+            "1/1024 taken as 1/1024. Then e = log2(1 + x / 2^L) for each gene."
+        )
+        ways.append(f"If the patient's values x are {platform.scale}, as in {platform.name}: {way}")
+    return [" ".join(ways)] if ways else []
+
+
+def _summing(model: Model) -> str:
+    genes = " + the sum of each gene's number times its e" if model.signature else ""
+    step = f"score = the constant{genes}"
+    if len(model.features) > len(model.signature):
+        step += (
+            " + the sum of each clinical term's number times its value. A term with = or >= is 1 if it is true of "
+            "the patient, and otherwise 0"
+        )
+    if f"{CLINICAL_PREFIX}substage" in model.features:
+        step += f". Substage counts as {', '.join(f'{name} {x:g}' for name, x in SUBSTAGE_STEPS.items())}"
+    return f"{step}."

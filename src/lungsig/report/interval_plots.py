@@ -1,0 +1,82 @@
+"""Plots of estimates with their intervals, a row each."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from lungsig.registry.wording import metric_name
+from lungsig.report.canvas import short
+from lungsig.report.colours import COLOURS, GREY, MARKERS
+
+PROTOCOLS = {
+    "nested": COLOURS[1],
+    "external": COLOURS[2],
+    "contaminated": COLOURS[3],
+    "published": COLOURS[0],
+}
+CHANCE = {"c_index": 0.5, "auc": 0.5}
+
+
+def label_rows(axes: Axes, labels: Iterable[object], longest: int = 30) -> None:
+    """Name the rows 0, 1, ... from the top down."""
+    names = [short(label, longest) for label in labels]
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def draw_leaderboard(axes: Axes, table: pd.DataFrame) -> None:
+    """`table` has one metric, with a row for each variant, protocol and cohort, in the order to show."""
+    variants = table["variant"].unique()
+    table = table.dropna(subset="value")
+    among = table.groupby("variant")["value"]
+    height = pd.Index(variants).get_indexer(table["variant"]) + 0.8 * (
+        (among.cumcount() + 0.5) / among.transform("size") - 0.5
+    )
+    shapes = dict(zip(table["cohort"].unique(), cycle(MARKERS)))
+    for (protocol, cohort), own in table.groupby(["protocol", "cohort"], sort=False):
+        colour, honest = PROTOCOLS[protocol], protocol in ("nested", "external")
+        axes.hlines(height[own.index], own["low"], own["high"], color=colour, linewidth=1.2)
+        marks: dict = {
+            "marker": shapes[cohort],
+            "color": colour,
+            "markerfacecolor": colour if honest else "white",
+        }
+        axes.plot(
+            own["value"], height[own.index], linestyle="", label=short(f"{protocol}, {cohort}", 36), **marks
+        )
+    for row in range(0, len(variants), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
+    label_rows(axes, variants, 24)
+    _scale(axes, table["metric"].iloc[0])
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, columnspacing=0.5, handletextpad=0
+    )
+
+
+def draw_forest(axes: Axes, table: pd.DataFrame) -> None:
+    """`table` has one metric, with a `label` for each row. A `pooled` row is a diamond."""
+    metric, rows = table["metric"].iloc[0], np.arange(len(table))
+    pooled = table.get("pooled", pd.Series(False, table.index)).to_numpy(bool)
+    single = table[~pooled]
+    axes.hlines(rows[~pooled], single["low"], single["high"], color=COLOURS[1])
+    axes.plot(single["value"], rows[~pooled], "s", color=COLOURS[1])
+    form = "+z.3f" if "gain" in metric else ".3f"
+    for row, (value, low, high) in enumerate(table[["value", "low", "high"]].to_numpy()):
+        if pooled[row]:
+            axes.fill([low, value, high, value], row + np.array([0, 0.25, 0, -0.25]), color=COLOURS[0])
+        if np.isfinite(value):
+            text = f"{value:{form}} ({low:{form}}, {high:{form}})"
+            axes.text(1.03, row, text, transform=axes.get_yaxis_transform(), va="center", size=7.5)
+    label_rows(axes, table["label"])
+    _scale(axes, metric)
+
+
+def _scale(axes: Axes, metric: str) -> None:
+    axes.axvline(CHANCE.get(metric, 0), color=GREY, linestyle=":", linewidth=1)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.set_xlabel(metric_name(metric))

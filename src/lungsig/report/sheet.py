@@ -1,0 +1,138 @@
+"""Collect a study's sections, each figure and table with its title, its caption and its files."""
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from lungsig.report.canvas import Panel, render
+
+FORMATS = {"svg": 120, "png": 200}
+HEADINGS = {"p": "p", "z": "z", "df": "df", "fdr": "FDR", "aic": "AIC", "auc": "AUC", "c_index": "C-index"}
+
+
+@dataclass
+class Block:
+    """A `figure`, `table`, `paragraph`, list of `notes` or `steps`, or `fold` of further blocks."""
+
+    kind: str
+    content: Any
+    title: str = ""
+    caption: str = ""
+    links: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Cells:
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    total_rows: int
+
+
+@cache
+def _captions() -> dict[str, list[str]]:
+    return yaml.safe_load(files("lungsig.report").joinpath("captions.yaml").read_bytes())
+
+
+class Sheet:
+    """`files` holds what is for the manuscript, by its path: bytes, or a table to write as CSV."""
+
+    def __init__(self, simulated: bool) -> None:
+        self.simulated = simulated
+        self.sections: dict[str, list[Block]] = {}
+        self.files: dict[str, bytes | pd.DataFrame] = {}
+        self._blocks: list[Block] = []
+
+    def section(self, title: str) -> None:
+        self._blocks = self.sections[title] = []
+
+    def fold(self, title: str) -> None:
+        """Put what follows, up to the next fold or section, behind a heading that opens."""
+        self._blocks = []
+        next(reversed(self.sections.values())).append(Block("fold", self._blocks, title))
+
+    def say(self, text: str) -> None:
+        self._blocks.append(Block("paragraph", text))
+
+    def listing(self, lines: Sequence[str], kind: str = "notes", title: str = "") -> None:
+        if lines:
+            self._blocks.append(Block(kind, lines, title))
+
+    def figure(
+        self,
+        name: str,
+        panels: Sequence[Panel],
+        of: str = "",
+        note: str = "",
+        file: str = "",
+        data: pd.DataFrame | None = None,
+        warning: str = "",
+    ) -> None:
+        """Draw `panels` under the caption of `name`. `of` ends the title, and `note` opens the caption.
+
+        A `warning` is written in the figure itself, so that it goes wherever the file does.
+        """
+        if not (panels := [panel for panel in panels if len(panel.table)]):
+            return
+        drawn = render(panels, self.simulated, FORMATS, warning)
+        paths = {f"figures/{file or name}.{form}": content for form, content in drawn.items()}
+        self.files |= paths
+        links = [*paths, *([] if data is None else [self._export(file or name, data)])]
+        self._add("figure", base64.b64encode(drawn["svg"]).decode(), name, of, note, links)
+
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        of: str = "",
+        note: str = "",
+        file: str = "",
+        data: pd.DataFrame | None = None,
+        rows: int = 60,
+        digits: int = 3,
+    ) -> None:
+        """Show the first `rows`. The CSV file has them all, or else `data`."""
+        if table.empty:
+            return
+        cells = Cells(
+            headings=[_heading(str(column)) for column in table],
+            rows=[[cell(value, digits) for value in row] for row in table.head(rows).itertuples(index=False)],
+            numeric=[dtype.kind in "fiu" for dtype in table.dtypes],
+            total_rows=len(table),
+        )
+        self._add(
+            "table", cells, name, of, note, [self._export(file or name, table if data is None else data)]
+        )
+
+    def _export(self, file: str, table: pd.DataFrame) -> str:
+        self.files[path := f"tables/{file}.csv"] = table.assign(simulated=True) if self.simulated else table
+        return path
+
+    def _add(self, kind: str, content: Any, name: str, of: str, note: str, links: list[str]) -> None:
+        title, caption = _captions().get(name, [_heading(name), ""])
+        title += f": {of}" if of else ""
+        self._blocks.append(Block(kind, content, title, f"{note} {caption}".strip(), links))
+
+
+def cell(value: Any, digits: int = 3) -> str:
+    if pd.isna(value):
+        return ""
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if not pd.api.types.is_number(value):
+        return str(value)
+    return f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 10**digits else f"{value:.{digits}g}"
+
+
+def _heading(name: str) -> str:
+    """Spell out a column's name. One that isn't a plain identifier is a label already."""
+    if not re.fullmatch("[a-z_]+", name):
+        return name
+    return HEADINGS.get(name) or name.replace("_", " ").capitalize()

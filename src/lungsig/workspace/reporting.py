@@ -1,0 +1,126 @@
+"""Keep `reports/` in step with MLflow: the report, and each study's files for a manuscript."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lungsig.errors import InputError
+from lungsig.registry.champions import aliased
+from lungsig.registry.store import Store
+from lungsig.shelf import key_of
+from lungsig.spreadsheet import write_csv
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.reference import PATHWAYS, reference_table
+
+if TYPE_CHECKING:
+    from lungsig.report.gene_sections import Knowledge
+
+log = logging.getLogger(__name__)
+REPORT = "report.html"
+# A study's chapter as last drawn: its key, summary, HTML and files.
+KEPT = ".chapter.json"
+
+
+def current_report(workspace: Workspace, store: Store) -> Path | None:
+    """Return the report, if its first line says that it was made from the latest results."""
+    path = workspace.reports / REPORT
+    stamp = key_of(_keys(workspace, store)).encode()
+    return path if path.is_file() and stamp in path.read_bytes()[:100] else None
+
+
+def refresh_report(workspace: Workspace) -> None:
+    """Redraw what a run has changed, if anything. The run is finished, so a failure here only warns."""
+    try:
+        store = Store(workspace.mlruns)
+        if not current_report(workspace, store):
+            _write(workspace, store, _keys(workspace, store), read_knowledge(workspace), reuse=True)
+    except Exception as error:
+        log.debug("The report failed", exc_info=error)
+        log.warning(
+            "The results are logged, but the report could not be made (%s: %s). Try again with `lungsig report`.",
+            type(error).__name__,
+            error,
+        )
+
+
+def rebuild_report(workspace: Workspace, knowledge: "Knowledge") -> Path:
+    store = Store(workspace.mlruns)
+    if not (keys := _keys(workspace, store)):
+        raise InputError("There are no results to report yet. Make some with `lungsig run`.")
+    return _write(workspace, store, keys, knowledge, reuse=False)
+
+
+def read_knowledge(
+    workspace: Workspace, pathways: Path | None = None, edges: Path | None = None, fetch_string: bool = False
+) -> "Knowledge":
+    from lungsig.readers.download import Downloader
+    from lungsig.readers.files import read_file
+    from lungsig.readers.networks import read_edges, string_network
+    from lungsig.readers.sources import read_pathways
+    from lungsig.report.enrichment import gene_sets
+    from lungsig.report.gene_sections import Knowledge
+
+    pathways = pathways or reference_table(workspace, PATHWAYS)
+    sets = gene_sets(read_pathways(pathways)) if pathways else None
+    if fetch_string:
+        return Knowledge(sets, lambda genes: string_network(Downloader(workspace.state / "downloads"), genes))
+    if edges:
+        network = read_edges(read_file(edges))
+        return Knowledge(sets, lambda genes: network)
+    return Knowledge(sets)
+
+
+def _keys(workspace: Workspace, store: Store) -> dict[str, str]:
+    """Identify what each study's chapter is made from."""
+    pathways, keys = reference_table(workspace, PATHWAYS), {}
+    known = key_of(pathways and pathways.read_bytes())
+    for study in store.studies():
+        for run in store.study_runs(study, limit=1):
+            champion = aliased(store, study)
+            keys[study] = key_of(run.info.run_id, champion and str(champion.version), known)
+    return keys
+
+
+def _write(
+    workspace: Workspace, store: Store, keys: dict[str, str], knowledge: "Knowledge", reuse: bool
+) -> Path:
+    from lungsig.report.templating import fill
+
+    chapters = []
+    for study, key in keys.items():
+        folder = workspace.reports / "manuscript" / study
+        kept = json.loads((folder / KEPT).read_bytes()) if (folder / KEPT).exists() else {}
+        if not (reuse and kept.get("key") == key):
+            kept = {"key": key, **_draw(store, study, knowledge, folder, kept.get("files", []))}
+            _replace(folder / KEPT, json.dumps(kept).encode())
+        chapters.append(kept)
+    path = workspace.reports / REPORT
+    _replace(path, fill("report", chapters=chapters, stamp=key_of(keys)).encode())
+    return path
+
+
+def _draw(
+    store: Store, study: str, knowledge: "Knowledge", folder: Path, earlier: list[str]
+) -> dict[str, Any]:
+    """Write a study's files. Of what the folder holds, only the `earlier` chapter's files are removed."""
+    from lungsig.report.chapter import write_chapter
+    from lungsig.report.logged import read_logged
+
+    chapter = write_chapter(read_logged(store, study), knowledge)
+    for path in list(folder.rglob("*")):
+        if path.relative_to(folder).as_posix() in earlier:
+            path.unlink()
+    for name, content in chapter.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            write_csv(content, folder / name)
+    return {"summary": chapter.summary, "html": chapter.html, "files": list(chapter.files)}
+
+
+def _replace(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)

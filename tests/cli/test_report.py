@@ -1,0 +1,229 @@
+import base64
+import os
+import re
+import shutil
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from support import lungsig, simulated, studied, write_cohort_files
+
+from lungsig.registry.champions import aliased, apply_verdict
+from lungsig.registry.runs import DataVersion, log_study
+from lungsig.registry.store import Store
+from lungsig.report import chapter
+from lungsig.report.run_plots import draw_run_plots
+from lungsig.studies.description import describe_study
+from lungsig.studies.gate import Thresholds, decide
+from lungsig.studies.random_sets import compare_with_random_sets
+from lungsig.workspace.paths import Workspace
+from lungsig.workspace.reporting import refresh_report
+
+SCRIPT, FORMULA = "<script>alert(1)</script>", "=SUM(A1)"
+QUIET = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+)
+# Count the coloured pixels below the mark of simulated data: bare axes have none.
+COLOURED_PIXELS = """images => images.map(image => {
+    const pen = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
+    pen.drawImage(image, 0, 0);
+    const {data} = pen.getImageData(0, 24, image.naturalWidth, image.naturalHeight);
+    return [image.alt, data.filter((red, i) => i % 4 == 0 && Math.abs(red - data[i + 2]) > 12).length];
+})"""
+
+
+def oddly_named(cohort):
+    """Give the patients, the sites and the strongest genes names that a page or a spreadsheet might run."""
+    genes = dict(zip(cohort.expression, [SCRIPT, FORMULA, r"$\bad{$", "肺\x01"], strict=False))
+    sites = dict(zip(sorted(cohort.clinical["site"].unique()), [SCRIPT, FORMULA, "05"], strict=False))
+    clinical, expression = cohort.clinical.replace({"site": sites}), cohort.expression.rename(columns=genes)
+    ids = lambda patient: f"{SCRIPT}secret-{patient}"  # noqa: E731
+    return replace(cohort, clinical=clinical.rename(ids), expression=expression.rename(ids))
+
+
+COHORTS = (
+    oddly_named(simulated(patients=400, chemo="confounded")),
+    oddly_named(simulated("other", seed=1, assay="array")),
+)
+
+
+@pytest.fixture(scope="module")
+def reported(tmp_path_factory):
+    """A workspace with three kinds of study, and their report."""
+    root = tmp_path_factory.mktemp("reported")
+    assert lungsig("init", root).status == 0
+    store, data = Store(root / "mlruns"), DataVersion("hash", {"sim": "a", "other": "b"})
+    own = {"genes": [SCRIPT, FORMULA, r"$\bad{$", "肺\x01"], "discovered_in": []}
+    for kind, settings in {
+        "prognosis": {"external": ["other"], "variants": ["panel", "own"], "signatures": {"own": own}},
+        "benefit": {"variants": ["panel"]},
+        "recurrence": {"variants": ["clinical-tree"]},
+    }.items():
+        result = studied(kind, *COHORTS, folds=3, random_sets=20, published=kind != "recurrence", **settings)
+        compare_with_random_sets(result)
+        verdict = decide(result, Thresholds())
+        draw = draw_run_plots if kind == "prognosis" else lambda *_: None
+        apply_verdict(store, log_study(store, result, verdict, data, describe_study(result, verdict), draw))
+    genes = list(COHORTS[0].expression)
+    (root / "mine.gmt").write_text("\t".join([SCRIPT, "about", *genes[:3], *genes[4:20]]))
+    outcome = lungsig("-C", root, "report", "--pathways", root / "mine.gmt")
+    assert outcome.status == 0, outcome
+    return root
+
+
+@pytest.fixture
+def opened():
+    """Open a file in Chromium, and return the page with whatever it said, asked for or ran."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=QUIET.split(), chromium_sandbox=not is_root
+        )
+
+        def open_page(path):
+            page, events = browser.new_page(), []
+            for name in ("console", "pageerror", "dialog", "request"):
+                page.on(name, lambda event: events.append(getattr(event, "url", event)))
+            page.goto(path.as_uri())
+            return page, [event for event in events if not str(event).startswith(("data:", path.as_uri()))]
+
+        yield open_page
+        browser.close()
+
+
+def figure_texts(html):
+    return [base64.b64decode(svg).decode() for svg in re.findall(r'svg\+xml;base64,([^"]+)', html)]
+
+
+def test_the_report_opens_with_no_error_outside_request_or_empty_figure(reported, opened):
+    page, events = opened(reported / "reports/report.html")
+    figures = page.eval_on_selector_all("img", COLOURED_PIXELS)
+    assert events == []
+    assert len(figures) > 30 and [title for title, pixels in figures if pixels < 50] == []
+    assert page.locator("script").count() == 0 and SCRIPT in page.inner_text("body")
+    assert page.locator(".card").last.bounding_box()["y"] < 600
+
+
+def test_the_report_is_small_marked_as_simulated_and_names_no_patient(reported):
+    html = (reported / "reports/report.html").read_text("utf-8")
+    figures, tables = (
+        figure_texts(html),
+        [path.read_text("utf-8") for path in reported.glob("reports/**/*.csv")],
+    )
+    assert len(html) < 10e6
+    assert all("SIMULATED DATA" in figure for figure in figures)
+    assert all('"simulated"' in table for table in tables)
+    assert not any("secret-" in text for text in [html, *figures, *tables])
+
+
+def test_every_link_leads_to_a_file_and_no_cell_is_a_formula(reported):
+    links = re.findall(r'href="(manuscript/[^"]+)"', (reported / "reports/report.html").read_text("utf-8"))
+    assert {link[-3:] for link in links} == {"svg", "png", "csv"}
+    assert all((reported / "reports" / link).stat().st_size for link in links)
+    tables = "".join(path.read_text("utf-8") for path in reported.glob("reports/**/*.csv"))
+    assert f"\"'{FORMULA}" in tables and f'"{FORMULA}' not in tables and "''=" not in tables
+
+
+def test_every_logged_table_without_ids_is_shown(reported):
+    store = Store(reported / "mlruns")
+    with store.downloaded(store.variant_run("benefit", "panel").info.run_id, "") as folder:
+        logged = {
+            path.relative_to(folder) for path in folder.rglob("*.csv") if path.name != "out_of_fold.csv"
+        }
+        logged = {path for path in logged if len(pd.read_csv(folder / path))}
+    html = (reported / "reports/report.html").read_text("utf-8")
+    assert len(logged) > 10 and all(f"benefit/tables/panel/{path}" in html for path in logged)
+
+
+def test_the_methods_and_the_checklist_say_only_what_the_run_knows(reported):
+    methods = (reported / "reports/manuscript/prognosis/methods.txt").read_text("utf-8")
+    assert all(fact in methods for fact in ("simulated", "sim (n = 400)", "3-fold", "run once", "20 random"))
+    checklist = pd.read_csv(reported / "reports/manuscript/prognosis/tables/tripod.csv", index_col="topic")
+    assert len(checklist) == 27 and pd.isna(checklist.loc["Ethical approval", "from_this_run"])
+
+
+def test_a_version_has_a_model_card_and_a_study_its_leaderboard(reported):
+    store = Store(reported / "mlruns")
+    card, run = aliased(store, "prognosis").description, store.latest_run("prognosis")
+    assert all(
+        part in card for part in ("SIMULATED", "research only", "# Use", "# Data", "# Results", "# Limits")
+    )
+    assert "plots.png" in [file.path for file in store.client.list_artifacts(run.info.run_id)]
+    assert 0.5 < run.data.metrics["winner.c_index"] < 1
+
+
+def test_a_run_redraws_only_the_study_that_changed_and_spares_other_files(reported, tmp_path, monkeypatch):
+    root, drawn, write = shutil.copytree(reported, tmp_path / "copy"), [], chapter.write_chapter
+    monkeypatch.setattr(
+        chapter, "write_chapter", lambda own, known: drawn.append(own.results["study"]) or write(own, known)
+    )
+    refresh_report(Workspace(root))
+    assert drawn == []
+    (mine := root / "reports/manuscript/recurrence/figures/mine.svg").write_text("mine")
+    assert (
+        lungsig("-C", root, "promote", "recurrence", "--variant", "clinical-tree", "--reason", "test").status
+        == 0
+    )
+    refresh_report(Workspace(root))
+    assert drawn == ["recurrence"] and mine.exists()
+    assert "<strong>clinical-tree (version" in (root / "reports/report.html").read_text("utf-8")
+
+
+def test_a_run_ends_with_a_report_and_outlives_its_failure(workspace, monkeypatch):
+    assert "Kaplan-Meier" in (workspace / "reports/report.html").read_text("utf-8")
+    shutil.rmtree(workspace / "reports")
+    monkeypatch.setattr(chapter, "write_chapter", lambda *_: 1 / 0)
+    outcome = lungsig("-C", workspace, "run")
+    assert outcome.status == 0 and "@champion" in outcome.out
+    assert "the report could not be made" in (workspace / ".lungsig/lungsig.log").read_text()
+
+
+def test_an_edge_file_gives_a_string_network(workspace, tmp_path):
+    gene = lungsig("-C", workspace, "signature", "prognosis", "--json").json[0]["gene"]
+    (tmp_path / "edges.tsv").write_text(f"#node1\tnode2\tcombined_score\nFRIEND\t{gene}\t0.9\nA\tB\t0.9\n")
+    assert "Co-expression network" in (workspace / "reports/report.html").read_text("utf-8")
+    assert lungsig("-C", workspace, "report", "--edges", tmp_path / "edges.tsv").status == 0
+    assert "STRING network" in (workspace / "reports/report.html").read_text("utf-8")
+    assert list(pd.read_csv(workspace / "reports/manuscript/prognosis/tables/network.csv")["partner"]) == [
+        "FRIEND"
+    ]
+
+
+def test_there_is_no_report_without_results(empty_workspace):
+    outcome = lungsig("-C", empty_workspace, "report")
+    assert outcome.status == 1 and "lungsig run" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("study", "curves", "column"),
+    [("prognosis", 1, "survival_3y"), ("benefit", 2, "survival_3y_chemo"), ("recurrence", 0, "probability")],
+)
+def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, curves, column):
+    few = COHORTS[0].clinical.head(3).assign(age=[None, 60, 70])
+    files = write_cohort_files(replace(COHORTS[0], clinical=few), tmp_path)
+    outcome = lungsig(
+        "-C",
+        reported,
+        "predict",
+        study,
+        "--variant",
+        "clinical",
+        *files,
+        "-o",
+        tmp_path / "out.csv",
+        "--report",
+    )
+    assert outcome.status == 0, outcome
+    page, events = opened(tmp_path / "out.html")
+    unscored, scored, _ = page.locator("article").all()
+    assert events == [] and "Not scored" in unscored.inner_text()
+    shown = f"{pd.read_csv(tmp_path / 'out.csv')[column][1]:.0%}"
+    assert all(
+        part in scored.inner_text()
+        for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
+    )
+    assert scored.locator("polyline").count() == curves
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 3
