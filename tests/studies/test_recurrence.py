@@ -78,3 +78,8 @@ def test_real_sites_give_the_papers_split(real_data):
         enrolment.study.outcome(own)["weight"] for own in (enrolment.training, *enrolment.external.values())
     ]
     assert [(len(own), np.count_nonzero(own)) for own in weights] == [(256, 229), (104, 65), (82, 64)]
+
+
+def test_without_covariates_the_tree_says_nothing_and_does_not_fail():
+    result = studied("recurrence", COHORT, **SMALL, covariates=[], variants=["clinical-tree"])
+    assert figures(result, "auc").to_dict() == {"clinical": 0.5, "clinical-tree": 0.5}

@@ -116,7 +116,7 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
         self, variant: Variant, training: Patients, external: dict[str, Patients], shared: Shared
     ) -> list[Evaluation]:
         """Train without the censored, pick the signature on the test sets, and test with the censored."""
-        if variant.name == "clinical-tree":
+        if variant.name == "clinical-tree" and self.settings.covariates:
             return self._published_tree(training, external)
         if variant.name not in ABOUT:
             return []

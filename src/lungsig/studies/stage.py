@@ -35,7 +35,7 @@ LATE_STAGES = ["III", "IV"]
 STAGING_NAME = re.compile(
     r"stage|staging|tnm|ajcc|^(y?[pc]|path\w*?|clin\w*?)?[\W_]?[tnm]([\W_]?(cat|class|desc|stat)\w*)?$", re.I
 )
-STAGING_VALUE = re.compile(r"stage\b.*|(I{1,3}|IV)[ABC]?\d?|(y?[pc]?[TNM]([0-4X]|is)[a-c]?\s*)+", re.I)
+STAGING_VALUE = re.compile(r"stage\b.*|(I{1,3}|IV)[ABC]?\d?|(y?[pc]?[TNM]([0-4X]|is)[a-c]?\s*){1,3}", re.I)
 
 # The paper's Tables 2 and 3. Its C9orf131 and CARD17 are now SPATA31G1 and CARD17P.
 PAPER_10 = "PCBD1 IRAG2 ALDH8A1 SERPINE3 RAPSN MRPS16 CHCHD1 SPATA31G1 POU2AF1 OR2A5"
