@@ -16,7 +16,7 @@ def test_the_threshold_is_the_highest_expected_to_reach_the_sensitivity(sensitiv
 
 def test_a_backwards_score_flattens_to_the_prevalence_and_keeps_its_order():
     score, labels = np.array([4.0, 3.0, 2.0, 1.0]), read_labels([0, 0, 0, 1], 4)
-    probability = Logistic(platt_scaling(score, labels))(score[:, None])
+    probability = Logistic(platt_scaling(score, labels, 0.25))(score[:, None])
     np.testing.assert_allclose(probability, 0.25, atol=1e-3)
     assert (np.diff(probability) < 0).all()
 

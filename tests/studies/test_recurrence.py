@@ -83,3 +83,11 @@ def test_real_sites_give_the_papers_split(real_data):
 def test_without_covariates_the_tree_says_nothing_and_does_not_fail():
     result = studied("recurrence", COHORT, **SMALL, covariates=[], variants=["clinical-tree"])
     assert figures(result, "auc").to_dict() == {"clinical": 0.5, "clinical-tree": 0.5}
+
+
+def test_genes_chosen_from_noise_neither_inflate_nor_spread_the_risks():
+    design = Design(patients=400, genes=3000, module_size=1, event_rate=0.75)
+    cohort = shuffled(simulate("noise", design, seed=2).cohort, COLUMNS["rfs"])
+    result = studied("recurrence", cohort, **SMALL | {"published": False}, variants=["naive-bayes", "svm"])
+    np.testing.assert_allclose(figures(result, "calibration_ratio"), 1, atol=0.03)
+    assert (figures(result, "brier") < figures(result, "brier")["clinical"] + 0.015).all()

@@ -25,15 +25,15 @@ def threshold_for(sensitivity: float, probability: np.ndarray, labels: Labels) -
     return -float(np.quantile(-scores, share, weights=weights, method="inverted_cdf"))
 
 
-def platt_scaling(score: np.ndarray, labels: Labels) -> Linear:
-    """Map a score to log odds whose mean probability is the weighted prevalence, keeping its order."""
+def platt_scaling(score: np.ndarray, labels: Labels, prevalence: float) -> Linear:
+    """Map a score to log odds whose mean probability is `prevalence`, keeping its order."""
     # A score that looks useless or backwards by chance flattens to the prevalence, rather than turning over.
     slope = max(fit_log_odds(score[:, None], labels).weights[0], 1e-3 / (score.std() + 1e-3))
 
     def excess(intercept: float) -> float:
-        return np.average(expit(slope * score + intercept), weights=labels.weight) - labels.prevalence
+        return np.average(expit(slope * score + intercept), weights=labels.weight) - prevalence
 
-    even = logit(labels.prevalence)
+    even = logit(prevalence)
     return Linear(
         np.array([slope]), brentq(excess, even - slope * score.max() - 1, even - slope * score.min() + 1)
     )
@@ -52,7 +52,7 @@ class Calibrated(Classifier):
         Put the threshold where it finds this share of the held-out bad outcomes, and not at one half.
     cross_fit : bool
         Hold out each fifth in turn, then refit on everyone. Otherwise hold out the validation fifth of
-        `random_state` alone, which a `WilcoxonRanking` with that seed has not seen either.
+        `random_state` alone, which `WilcoxonRanking` and `Blinded` leave unseen too.
 
     Attributes
     ----------
@@ -89,7 +89,7 @@ class Calibrated(Classifier):
             fitting, validation = validation_split(labels, self.random_state)
             form = _score(self.learner_.learn(features, fitting))
             scores[validation.rows] = form(features.values[validation.rows])
-        scaling = platt_scaling(scores[validation.rows], validation)
+        scaling = platt_scaling(scores[validation.rows], validation, labels.prevalence)
         if self.sensitivity is not None:
             probability = Logistic(scaling)(scores[validation.rows, None])
             self.threshold_ = threshold_for(self.sensitivity, probability, validation)

@@ -23,6 +23,7 @@ from lungsig.learners.panel import CoxPanel
 from lungsig.learners.random_forest import RandomForest
 from lungsig.learners.standard import Average, LinearSVM, NaiveBayes
 from lungsig.preprocess.inputs import REFERENCE_GENES, Inputs
+from lungsig.selectors.blinded import Blinded
 from lungsig.selectors.genetic import GeneticSearch
 from lungsig.selectors.sam import SamAndWelch
 from lungsig.selectors.vote import RankerVote
@@ -73,9 +74,11 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
         cox = self.pipeline(genes=False, model=RiskAtHorizon(Cox()))
         tree = self.pipeline(genes=False, tree=Calibrated(C45Tree(), random_state=seed))
         four = self._four(self.settings.trees)
-        models: dict[str, Classifier] = {name: Calibrated(four[name], random_state=seed) for name in four}
+        models: dict[str, Classifier] = {
+            name: Calibrated(learner, cross_fit=False, random_state=seed) for name, learner in four.items()
+        }
         models["average"] = Average(tuple(models.values()))
-        selection = dict(self._selection().steps)
+        selection = {name: Blinded(step, seed) for name, step in self._selection().steps}
         about = "on genes from the rankers' vote, SAM with Welch's test, and a genetic search."
         return [
             Variant("clinical", "A Cox model of the covariates.", cox, role="baseline"),
