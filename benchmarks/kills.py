@@ -32,7 +32,7 @@ from lungsig.workspace.versions import recorded_cohorts, verified_hash
 
 PARAMS = """
 studies:
-  prognosis: {train: demo-rnaseq, external: demo-array, variants: [cox-seeds-clinical], repeats: 1, random_sets: 50}
+  prognosis: {train: demo-rnaseq, external: demo-array, variants: [cox-seeds-clinical], repeats: 2, random_sets: 50}
 """
 WAYS: dict[str, Callable[[psutil.Process], None]] = {
     "SIGKILL": lambda process: process.kill(),
@@ -129,6 +129,8 @@ def main() -> None:
     parser.add_argument("--full-disks", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    # A shell starts background jobs with Ctrl-C ignored, and the commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     rng, folder = random.Random(options.seed), Path(tempfile.mkdtemp(prefix="lungsig-kills-"))
     ways = [("SIGKILL", "SIGKILL", "Ctrl-C")[number % 3] for number in range(options.kills)]
     ways += ["full disk"] * options.full_disks

@@ -85,6 +85,7 @@ def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None =
     workspace, champions, failed = Workspace.open(root), {}, []
     with writing(workspace) as store:
         workspace.shelf.trim()
+        params = workspace.params.read_bytes()
         dvc_hash, plans = prepare(workspace, studies, flags)
         checks = validate(root, sorted({cohort for plan in plans for cohort in plan.cohorts}))
         for study, cohorts, key in plans:
@@ -101,7 +102,8 @@ def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None =
             _show_leaderboard(results, champions[study])
             if own := [name for name, one in results["variants"].items() if one["status"] == "failed"]:
                 failed += [f"{name} of {study}" for name in own]
-            else:
+            # Training reads the settings again, so after an edit its results may not be those of `inputs`.
+            elif workspace.params.read_bytes() == params:
                 mark_standing(store, study, run_id, inputs)
         figures = {one["study"]: headline_metrics(one) for one in latest_results(store)}
         workspace.reports.mkdir(exist_ok=True)

@@ -17,7 +17,7 @@ from lungsig.progress import bars
 from lungsig.studies.reuse import Spread
 
 # At its peak a fold holds about this many copies of the training matrix.
-COPIES_PER_FOLD = 5
+COPIES_PER_FOLD = 7
 MOST_BYTES_FOR_FOLDS = 8 * 2**30
 
 

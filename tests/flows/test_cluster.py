@@ -95,5 +95,5 @@ def test_a_missing_scheduler_is_refused(monkeypatch):
 def test_many_cores_dont_multiply_a_large_matrix(monkeypatch):
     monkeypatch.setattr(spread, "cpu_count", lambda: 64)
     assert spread.folds_at_once(1000) == 64
-    assert spread.folds_at_once(5000 * 20_000 * 4) <= 4
+    assert spread.folds_at_once(5000 * 20_000 * 4) <= 3
     assert spread.folds_at_once(2**40) == 1

@@ -6,9 +6,12 @@ import httpx
 import pandas as pd
 import psutil
 import pytest
+from prefect.client.orchestration import get_client
+from prefect.runner import Runner
 from support import free_port, lungsig, serving, wait_until
 
 from lungsig.errors import InputError
+from lungsig.flows import deployments
 from lungsig.flows.deployments import retrain, score
 from lungsig.registry.champions import champion
 from lungsig.registry.packaging import load_frozen
@@ -16,6 +19,7 @@ from lungsig.registry.store import Store
 from lungsig.workspace.cohorts import open_cohorts
 from lungsig.workspace.inbox import make_inbox
 from lungsig.workspace.paths import Workspace
+from lungsig.workspace.versions import repository
 
 
 @pytest.fixture
@@ -96,8 +100,6 @@ def test_a_wrong_time_is_refused(empty_workspace, setting):
 
 
 def test_retraining_pulls_the_recorded_data(workspace, tmp_path):
-    from lungsig.workspace.versions import repository
-
     with repository(Workspace.open(workspace)) as repo, repo.config.edit() as config:
         config["core"]["remote"], config["remote"]["shared"] = "shared", {"url": str(tmp_path / "remote")}
     with repository(Workspace.open(workspace)) as repo:
@@ -105,6 +107,23 @@ def test_retraining_pulls_the_recorded_data(workspace, tmp_path):
     for folder in ("data/demo-array", ".dvc/cache"):
         (workspace / folder).rename(tmp_path / folder.replace("/", "-"))
     assert "@champion is version 1" in retrain(str(workspace))["prognosis"]
+
+
+def test_a_restart_resumes_the_schedules_with_their_new_times(empty_workspace, prefect_server, monkeypatch):
+    served = []
+
+    def serve_and_stop(*jobs, **options):
+        with get_client(sync_client=True) as client:
+            for job in jobs:
+                found = client.read_deployment(Runner().add_deployment(job))
+                served.append((found.paused, [(one.schedule.cron, one.active) for one in found.schedules]))
+                client.pause_deployment(found.id)
+
+    monkeypatch.setattr(deployments, "serve", serve_and_stop)
+    monkeypatch.setenv(deployments.SERVED_BY, "")
+    for times in ({"retrain": "0 1 * * *", "score": "0 2 * * *"}, {"retrain": "0 3 * * *", "score": None}):
+        deployments.serve_deployments(Workspace.open(empty_workspace), times, "UTC", empty_workspace, None)
+    assert served[2:] == [(False, [("0 3 * * *", True)]), (False, [])]
 
 
 def test_both_deployments_run_on_the_commands_own_server_and_end_with_it(workspace, inbox):
@@ -126,9 +145,9 @@ def test_both_deployments_run_on_the_commands_own_server_and_end_with_it(workspa
             return answer.raise_for_status().json()
 
         wait_until(lambda: len(post("/deployments/filter")) == 2)
-        deployments = post("/deployments/filter")
-        assert [one["schedule"]["cron"] for own in deployments for one in own["schedules"]] == ["0 2 29 2 *"]
-        ids = [post(f"/deployments/{own['id']}/create_flow_run")["id"] for own in deployments]
+        served = post("/deployments/filter")
+        assert [one["schedule"]["cron"] for own in served for one in own["schedules"]] == ["0 2 29 2 *"]
+        ids = [post(f"/deployments/{own['id']}/create_flow_run")["id"] for own in served]
 
         def states():
             return {run["state_type"] for run in post("/flow_runs/filter", flow_runs={"id": {"any_": ids}})}

@@ -56,6 +56,24 @@ def test_a_champion_set_by_hand_is_judged_again(workspace):
     assert counts(workspace) == (2, 2)
 
 
+def test_results_of_settings_edited_midway_dont_stand_for_the_old_ones(workspace, monkeypatch):
+    from lungsig.flows import main_job
+
+    params, validate = workspace / "params.yaml", main_job.validate
+    before = params.read_text() + "gate: {min_gain: 0.02}\n"
+    params.write_text(before)
+
+    def edit_then_validate(*arguments):
+        params.write_text(before.replace("0.02", "0.5"))
+        return validate(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(main_job, "validate", edit_then_validate)
+        assert "is the challenger" in lungsig("-C", workspace, "run").out
+    params.write_text(before)
+    assert "passes every check" in lungsig("-C", workspace, "run").out
+
+
 def test_runs_left_open_are_marked_but_not_another_workspaces(workspace):
     from lungsig.flows.main_job import run
 

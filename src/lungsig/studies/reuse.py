@@ -27,6 +27,7 @@ UNREAD_BY_A_FIT = {
     "train",
     "external",
     "genes_from",
+    "platforms",
     "where",
     "holdout_sites",
     "repeats",
