@@ -49,10 +49,10 @@ def test_a_changed_suite_is_checked(workspace):
     assert (outcome.status, "Validation failed" in outcome.err) == (1, True)
 
 
-def test_a_champion_set_by_hand_is_judged_again(workspace):
+def test_a_champion_set_by_hand_stays_through_the_next_run(workspace):
     lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "A trial.")
-    assert lungsig("-C", workspace, "run").status == 0
-    assert champion(Store(workspace / "mlruns"), "prognosis").tags["variant"] == "cox-seeds-clinical"
+    assert "was replaced by hand" in lungsig("-C", workspace, "run").out
+    assert champion(Store(workspace / "mlruns"), "prognosis").tags["variant"] == "clinical"
     assert counts(workspace) == (2, 2)
 
 
