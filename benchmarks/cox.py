@@ -27,13 +27,13 @@ def simulate(patients, genes):
     return values, outcome_array(event=death < censoring, time=np.ceil(np.minimum(death, censoring)))
 
 
-def in_r(work, y, **arrays):
+def in_r(work, y, script="cox.R", **arrays):
     arrays |= {"time": y["time"], "event": y["event"]}
     with tempfile.TemporaryDirectory() as folder:
         for name, array in arrays.items():
             array.T.astype(np.float64).tofile(Path(folder, name))
         Path(folder, "shapes.json").write_text(json.dumps({name: a.shape for name, a in arrays.items()}))
-        result = run_r("cox.R", work, folder)
+        result = run_r(script, work, folder)
     return result["seconds"], np.array(result["answer"])
 
 
