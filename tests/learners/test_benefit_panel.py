@@ -56,3 +56,10 @@ def test_it_copes_with_constant_genes_and_with_an_arm_without_events():
     assert not len(BenefitPanel().fit(X * 0, y).table_)
     y["event"] &= ~y["treated"]
     assert BenefitPanel().fit(X, y).predict(X).mean() < -1
+
+
+def test_a_gene_that_only_a_few_early_deaths_express_is_left_out():
+    X, y, _ = trial(change=0)
+    X["rare"] = 0.0
+    X.loc[np.argsort(np.where(y["treated"], y["time"], np.inf))[:3], "rare"] = 1
+    assert "rare" not in BenefitPanel().fit(X, y).features_used_

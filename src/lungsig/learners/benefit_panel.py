@@ -15,6 +15,7 @@ from lungsig.cohort.arrays import Features, Survival
 from lungsig.errors import InputError
 from lungsig.learners.gene_modules import Module, alone, grow_modules
 from lungsig.learners.interactions import TwoArmLearner, fit_interactions, square_root
+from lungsig.learners.panel import gene_priors
 from lungsig.scoring.arms import Interactions
 from lungsig.selectors.cox_screen import score_test
 
@@ -73,6 +74,8 @@ class BenefitPanel(TwoArmLearner):
         scores = values.take(genes, axis=1).astype(np.float32, copy=False)
         scores -= centre[genes].astype(np.float32)
         scores /= spread[genes]
+        usable = gene_priors(scores, spread[genes]) > 0
+        genes, scores = genes[usable], scores.compress(usable, axis=1)
         trial = _Trial(values[:, terms] - centre[terms], scores, survival, treated)
         modules, odds = trial.search(min(MOST_MODULES, self.max_genes))
         modules = self._trimmed(modules, trial.posterior(modules, odds)[0].coef, len(terms))
