@@ -22,6 +22,7 @@ def read(tmp_path):
         ("Patient ID,OS_MONTHS,OS_STATUS|a,48,1:DECEASED|b,24,0:LIVING", {}),
         ("id,Overall survival (years),vital_status|a,4,Dead|b,2 years,ALIVE", {}),
         ("id,vital_status,days_to_death,days_to_last_follow_up|a,Dead,1461,90|b,Alive,'--,730.5", {}),
+        ("id,os_days,os_years,Overall survival event|a,,4,yes|b,,2,no", {}),
         ("id,OS.time,OS|a,48,1.0|b,24,0.0", {"columns": {"os_months": "os.time"}}),
         ("id,os_years,status|a,4,2|b,2,1", {"recode": {"os_event": {"1": "0", "2": "1"}}}),
         (
@@ -43,6 +44,8 @@ def test_survival(read, text, options):
         ("id,os_days,status|a,4,lost", {}, "patient a: is 'lost' an event"),
         ("id,os_days,cens|a,4,1", {}, "--column os_event=COLUMN"),
         ("id,os_days,cens|a,4,1", {"columns": {"os_event": "cens"}}, "either way"),
+        ("id,os_days,survival_status|a,4,yes", {}, "either way"),
+        ("id,os_days,survived|a,4,1", {"columns": {"os_event": "survived"}}, "either way"),
         ("id,age|a,61|b,>89", {}, "'age', patient b: '>89' is not a finite number"),
         ("id;os_days;os_event|a;1.523;1", {}, "thousands"),
         ("id,age,age|a,61,62", {}, "several columns called 'age'"),
@@ -114,16 +117,25 @@ def test_what_validation_must_judge_is_kept(read):
     pd.testing.assert_frame_equal(table, pd.DataFrame(expected, pd.Index(list("aab"), name="patient")))
 
 
-def test_normal_tissue_is_left_out(read):
-    table = read("id,tissue|a,primary lung tumor|b,normal lung|c,Adjacent non-tumour|d,abnormal growth")
-    assert list(table.index) == ["a", "d"]
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Disease Free (Months),Disease Free Status",
+        "Progress Free Survival (Months),Progression Free Status",
+        "Recurrence-free survival (months),Recurrence-free survival event",
+    ],
+)
+def test_recurrence_spelled_out(read, names):
+    assert read(f"id,{names}|a,48,1:Recurred").loc["a"].to_dict() == {"rfs_days": 1461, "rfs_event": 1}
 
 
-def test_later_files_add_columns(tmp_path):
-    first = write(tmp_path / "a.csv", "id,age\n007,61\n008,70\n")
-    second = write(tmp_path / "b.csv", "patient,age,os_days,os_event\n9,1,1,1\n7,1,100,1\n")
-    table = read_cohort("x", [first, second]).clinical
-    assert table[["age", "os_days"]].fillna(0).to_records().tolist() == [("007", 61, 100), ("008", 70, 0)]
+def test_a_site_has_one_spelling(read):
+    table = read("id,site|a,K\u00d6LN|b,K\u00f6ln|c,Ko\u0308ln|d,K\u00f6ln|e,Bonn|f,")
+    assert table["site"].fillna("").tolist() == ["K\u00f6ln"] * 4 + ["Bonn", ""]
+
+
+def test_an_overlap_can_be_disowned(read):
+    assert list(read("id,age,also_in_b|a,61,yes", columns={"also_in_b": ""})) == ["age"]
 
 
 @pytest.mark.parametrize(

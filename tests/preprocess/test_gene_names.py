@@ -59,8 +59,8 @@ def test_probes():
 
 
 def test_symbols_turned_into_dates_are_named():
-    (note,) = name_genes(pd.Index(["1-Mar", "MARCH1", "Sep-02", "DEC1", "2019-09-02"]))[1]
-    assert ": 1-Mar, Sep-02, 2019-09-02." in note
+    (note,) = name_genes(pd.Index(["1-Mar", "MARCH1", "Sep-02", "DEC1", "2019-09-02", "43525", "7157"]))[1]
+    assert ": 1-Mar, Sep-02, 2019-09-02, 43525." in note
 
 
 def test_a_gene_is_the_mean_of_its_features():

@@ -7,6 +7,7 @@ from source_files import series_matrix
 
 from lungsig.errors import InputError
 from lungsig.preprocess.recipes import describe_series, fetch_cohort
+from lungsig.readers import sources
 from lungsig.readers.download import Downloader
 from lungsig.scoring.spellings import LEVELS
 
@@ -125,6 +126,23 @@ def test_source_that_changed_fails_loudly(server, tmp_path, change, scale, messa
     server.add_series("GSE68465", "GPL96", change(directors_challenge()), scale)
     with pytest.raises(InputError, match=f"no longer fits its recipe.*{message}"):
         fetched("gse68465", tmp_path)
+
+
+def test_command_for_a_changed_source_keeps_the_recipes_options(server, tmp_path):
+    server.add_series("GSE14814", "GPL96", simulated_samples(3, age=[60]))
+    with pytest.raises(
+        InputError, match=r"lungsig add gse14814 .* --column 'os_years=OS time' .* --randomised"
+    ):
+        fetched("gse14814", tmp_path)
+
+
+def test_plain_table_needs_a_whole_last_row_but_no_final_newline(server, tmp_path):
+    address = sources.HGNC.removeprefix("https:/")
+    server.files[address] = b"hgnc_id\tsymbol\n1"
+    with pytest.raises(InputError, match="incomplete"):
+        sources.gene_table(Downloader(tmp_path))
+    server.files[address] += b"\tTP53"
+    assert sources.gene_table(Downloader(tmp_path)).read_bytes() == server.files[address]
 
 
 def test_other_series_shows_its_fields_for_each_platform(server, tmp_path):

@@ -68,6 +68,11 @@ def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
         contents(write(tmp_path / "x.tgz", gzip.compress(tar({"a.cel": bytes(10**6)}))))
 
 
+def test_empty_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="it is empty"):
+        read_file(write(tmp_path / "x.gz", gzip.compress(b"")))
+
+
 def test_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: No such file"):
         read_file(tmp_path / "absent.csv")

@@ -43,6 +43,8 @@ def saved(method):
         CLEAN.replace("Köln\n", "Köln\n\n,,,\n  \n"),
         "Lung study, 2019\n\n" + CLEAN,
         "Lung study,,,\nExported,today,,\n" + CLEAN + "Total,1888,67.5,\n",
+        CLEAN + "Total,1888,67.5,\n,,,\n* at the last visit,,,\nSource: the registry,,,\n,,,\n",
+        "#Lung study, 2019, all, sites\n" + CLEAN,
         "sep=,\n# a comment, with commas, and, more\n" + CLEAN,
         *(CLEAN.replace(",,", f",{missing},") for missing in ["NA", "--", "'--", "[Not Available]", "#N/A"]),
         pytest.param(saved("to_excel"), id="excel"),
@@ -51,6 +53,20 @@ def saved(method):
 )
 def test_as_people_save_it(content):
     assert rows(content) == [["id", "days", "age", "site"], *ROWS]
+
+
+@pytest.mark.parametrize("text", ["\u226565", "\u00b5g", "\u5317\u4eac", "\u00c3"])
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert rows(f"id,group\na,{text}\nb,x\n")[1] == ["a", text]
+
+
+def test_hash_may_start_the_header_or_an_id():
+    assert rows("#id,age\na,61\n") == [["#id", "age"], ["a", "61"]]
+    assert rows("#Id,Age\n#1,1\nid,age\n#1,61\n#2,70\n") == [["id", "age"], ["#1", "61"], ["#2", "70"]]
+
+
+def test_only_closing_rows_are_taken_for_totals():
+    assert rows("id,age\nSum,61\nb,70\n")[1:] == [["Sum", "61"], ["b", "70"]]
 
 
 @pytest.mark.parametrize("delimiter", ["\t", " "])

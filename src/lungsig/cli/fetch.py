@@ -77,10 +77,10 @@ def _downloader(workspace: Workspace, refresh: bool) -> "Downloader":
 
 def _fetch_table(workspace: Workspace, name: str, local: Path | None, downloader: "Downloader") -> str:
     from lungsig.preprocess.gene_names import index_gene_table
-    from lungsig.readers import sources
+    from lungsig.readers import gmt, sources
 
     if name == "pathways":
-        pathways = sources.read_pathways(local or sources.pathway_archive(downloader))
+        pathways = gmt.read_pathways(local or sources.pathway_archive(downloader))
         path = store_reference(workspace, PATHWAYS, "\n".join(pathways) + "\n")
         return f"Wrote {len(pathways):,} pathways to {path}."
     index = index_gene_table(local or sources.gene_table(downloader))

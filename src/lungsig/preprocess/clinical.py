@@ -1,9 +1,7 @@
-"""From clinical files to a table with lungsig's names, spellings and units."""
+"""From a clinical table's text to one with lungsig's names, spellings and units."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -11,75 +9,14 @@ import pyarrow as pa
 
 from lungsig.cohort.cohort import DAYS_PER_YEAR
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical_columns import ALSO_IN, NAMES, Columns, check_parts, code, with_unit
+from lungsig.preprocess.clinical_columns import ALSO_IN, Columns, with_unit
 from lungsig.preprocess.clinical_dates import DateOrder
 from lungsig.preprocess.clinical_outcomes import read_outcomes
 from lungsig.preprocess.notes import counted
-from lungsig.preprocess.patient_ids import are_barcodes, one_tumour_each, source_sites, spelled_as
-from lungsig.readers import gdc, geo
+from lungsig.preprocess.patient_ids import are_barcodes, source_sites
 from lungsig.readers.cells import to_numbers
-from lungsig.readers.files import read_file
-from lungsig.readers.tables import TEXT, bare, read_table
-from lungsig.scoring.spellings import LEVELS, respell
-
-_NOT_TUMOUR = r"(?i)^(?:[a-z]+ ){0,2}(?:normal|healthy|adjacent|non.?(?:tumou?r|malignant|cancer)\w*)\b|^ntl$"
-# Columns that only the tables of a whole project have: the GDC's, Xena's and the TCGA-CDR.
-_WHOLE_PROJECT = {"case_submitter_id", "submitter_id", "_PATIENT", "bcr_patient_barcode"}
-
-
-class Records(NamedTuple):
-    """Clinical files as text, with a row for each of the first file's and `patient` as the index."""
-
-    columns: Columns
-    tumour: np.ndarray  # False for normal tissue, and for a TCGA patient's further samples.
-    samples: pd.Index | None  # Another id that the expression file may use.
-    whole_project: bool
-
-
-def read_records(
-    paths: Sequence[Path], columns: Mapping[str, str], recode: Mapping[str, Mapping[str, str]]
-) -> Records:
-    """Read the first file's rows, and give them the columns that only later files have."""
-    check_parts(columns, recode)
-    first = _records(paths[0], columns, recode)
-    table = first.columns.table
-    for path in paths[1:]:
-        later = _records(
-            path, {"patient": columns["patient"]} if "patient" in columns else {}, {}, optional=True
-        )
-        more = later.columns.table.loc[later.tumour, ~later.columns.table.columns.isin(table.columns)]
-        more = more.set_axis(spelled_as(more.index, table.index))
-        more = without_repeats(more[more.index.isin(table.index)])
-        if not len(more):
-            raise InputError(
-                f"{path} has none of the patients of {paths[0]}. Check that their ids are alike."
-            )
-        if more.index.has_duplicates:
-            repeated = some(more.index[more.index.duplicated()].unique())
-            raise InputError(f"{path} has rows that differ for {repeated}. Keep one row for each patient.")
-        table = pd.concat([table, more.reindex(table.index)], axis=1)
-    joined = Columns(" and ".join(map(str, paths)), table, columns, recode, first.columns.used)
-    return first._replace(columns=joined)
-
-
-def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop the rows that repeat an earlier one in id and in every value."""
-    repeated = table.index.duplicated(keep=False)
-    if repeated.any():
-        repeated[repeated] = (
-            table[repeated].reset_index(allow_duplicates=True).T.reset_index(drop=True).T.duplicated()
-        )
-    return table[~repeated] if repeated.any() else table
-
-
-def excluded(columns: Columns, exclude: Mapping[str, Sequence[str]]) -> np.ndarray:
-    """The rows that have one of the listed values in one of the named columns."""
-    rows = np.zeros(len(columns.table), bool)
-    for name, values in exclude.items():
-        lookup = Columns(columns.place, columns.table, {"an exclusion": name}, {})
-        cells = lookup.take("an exclusion", str(lookup.find("an exclusion"))).astype(object)
-        rows |= cells.map(code, na_action="ignore").isin([code(value) for value in values]).to_numpy()
-    return rows
+from lungsig.readers.tables import TEXT
+from lungsig.scoring.spellings import LEVELS, bare, respell
 
 
 def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = True) -> pd.DataFrame:
@@ -99,14 +36,15 @@ def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = Tru
         cells = {"stage": stage, "substage": stage if substage is None else substage}.get(part)
         if (cells := cells if "stage" in part else columns.get(part)) is not None:
             known[part] = respell(part, cells).to_numpy()
-    if "site" not in known and "site" not in columns.named and are_barcodes(index):
+    if "site" in known:
+        known["site"] = _one_spelling_each(pd.Series(known["site"])).to_numpy()
+    elif "site" not in columns.named and are_barcodes(index):
         known["site"] = source_sites(index)
     overlaps = {name.lower(): name for name in columns.table.columns if name.lower().startswith(ALSO_IN)}
-    overlaps |= {
-        part: str(columns.find(part)) for part, name in columns.named.items() if part.startswith(ALSO_IN)
-    }
+    overlaps |= {part: columns.find(part) or "" for part in columns.named if part.startswith(ALSO_IN)}
     for part, name in overlaps.items():
-        known[part] = respell("chemo", columns.take(part, name)).to_numpy()
+        if name:
+            known[part] = respell("chemo", columns.take(part, name)).to_numpy()
     if outcomes and (idle := [part for part in columns.recode if part not in columns.used]):
         raise InputError(
             f"{columns.place} has no {idle[0]} to recode. Name it with --column {idle[0]}=COLUMN."
@@ -169,50 +107,14 @@ def describe(columns: Columns, table: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _records(
-    path: Path, named: Mapping[str, str], recode: Mapping[str, Mapping[str, str]], optional: bool = False
-) -> Records:
-    """Read one file. With `optional`, it need not have the column that the user named for `patient`."""
-    file = read_file(path)
-    table = geo.read_samples(file) if geo.is_series(file) else read_table(file)
-    if "geo_accession" in table and "characteristics_ch1" in table:
-        table = geo.samples_by_key((str(name), cells.fillna("").tolist()) for name, cells in table.items())
-    elif gdc.is_clinical(table):
-        table = gdc.one_row_per_case(table)
-    if not len(table):
-        raise InputError(f"{path} has no patients. Check that it was saved whole.")
-    columns = Columns(
-        str(path), table, {} if optional and named.get("patient") not in table else named, recode
-    )
-
-    sample_name = columns.find("sample")
-    samples = None if sample_name is None else _ids(columns, "sample", sample_name)
-    # A series' own ids are those of its samples, whatever else it calls a patient.
-    name = columns.find("patient", ["geoaccession"] if geo.is_series(file) else None)
-    name = name or ("" if table.columns[0] == "" else None)
-    if name is None:
-        raise InputError(
-            f"{path} has no column of patients' ids that lungsig knows by name; it has "
-            f"{some(table.columns, 30)}. "
-            "Pass --column patient=COLUMN."
-        )
-    patients = _ids(columns, "patient", name)
-    if samples is not None and are_barcodes(samples):
-        patients, samples = samples.where(samples != "", patients), None
-    if sample_name == name or samples is None or sample_name == "title":
-        columns.used.pop("sample", None)
-    patients, tumour = one_tumour_each(patients)
-    usual = Columns(str(path), table, {}, {})
-    kinds = [usual.find("tissue", [kind]) for kind in (*NAMES["tissue"].split(), "histology")]
-    kinds = [columns.find("tissue")] if "tissue" in named else kinds
-    for _, cells in table.loc[:, table.columns.isin(kinds)].items():
-        tumour &= ~cells.str.contains(_NOT_TUMOUR).fillna(False).to_numpy(bool)
-    columns.table = table.set_axis(patients)
-    return Records(columns, tumour, samples, not _WHOLE_PROJECT.isdisjoint(table.columns))
-
-
-def _ids(columns: Columns, part: str, name: str) -> pd.Index:
-    return pd.Index(columns.take(part, name).fillna("").to_numpy(object), dtype=object)
+def _one_spelling_each(names: pd.Series) -> pd.Series:
+    """Spell names that differ only in case, spaces or how accents are stored as most rows do."""
+    usual: dict[str, str] = {}
+    spelled = {
+        name: usual.setdefault("".join(unicodedata.normalize("NFC", name).casefold().split()), name)
+        for name in names.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
+    }
+    return names.map(spelled).astype(object)
 
 
 def _tnm(columns: Columns) -> pd.Series | None:

@@ -12,24 +12,23 @@ import pyarrow.compute as pc
 from lungsig.cohort.cohort import DAYS_PER_YEAR
 from lungsig.errors import InputError, some
 from lungsig.readers.cells import to_numbers, why_no_number
-from lungsig.readers.tables import TEXT, bare
+from lungsig.readers.tables import TEXT
+from lungsig.scoring.spellings import bare
 
 DAYS_IN = {"days": 1.0, "months": DAYS_PER_YEAR / 12, "years": DAYS_PER_YEAR}
+UNIT_WORDS = {"days": "days day d", "months": "months month mths mth mos mo", "years": "years year yrs yr"}
 
 # For each part, the names that it goes by: best first, in lower case and without spaces or punctuation.
 NAMES = {
     "patient": "patient patientid bcrpatientbarcode casesubmitterid submitterid subjectid subject caseid "
-    "case "
-    "patientno patientnumber pid sample sampleid samplename geoaccession id barcode",
+    "patientno patientnumber pid sample sampleid samplename geoaccession id barcode case",
     "sample": "sample sampleid samplename geoaccession arrayid array celfile title",
     "tissue": "sampletype tissuetype tissue diseasestate sourcenamech1",
     "age": "age ageyears ageinyears ageyrs ageatindex ageatinitialpathologicdiagnosis diagnosisage "
-    "ageatdiagnosis "
-    "ageatsurgery ageatdiagnosisyears ageatsurgeryyears",
+    "ageatdiagnosis ageatsurgery ageatdiagnosisyears ageatsurgeryyears",
     "sex": "sex gender",
     "stage": "stage pstage pathologicstage pathologicalstage ajccpathologicstage ajccpathologictumorstage "
-    "ajccstage "
-    "tumorstage tumourstage stagegroup finalpatstage diseasestage tnmstage ptnm tnm",
+    "ajccstage tumorstage tumourstage stagegroup finalpatstage diseasestage tnmstage ptnm tnm",
     "substage": "substage",
     "t_stage": "tstage ptstage pt t ajccpathologict pathologict pathologytstage pathtstage",
     "n_stage": "nstage pnstage pn n ajccpathologicn pathologicn pathologynstage pathnstage",
@@ -43,8 +42,7 @@ NAMES = {
     "start_date": "startdate surgerydate dateofsurgery operationdate diagnosisdate dateofdiagnosis "
     "datediagnosis dxdate",
     "last_contact_date": "lastcontactdate dateoflastcontact datelastcontact lastfollowupdate "
-    "dateoflastfollowup "
-    "followupdate lastcontact lastfollowup lastseen",
+    "dateoflastfollowup followupdate lastcontact lastfollowup lastseen",
     "death_date": "deathdate dateofdeath datedeath",
     "recurrence_date": "recurrencedate dateofrecurrence relapsedate dateofrelapse",
 }
@@ -55,7 +53,7 @@ OUTCOME_PARTS = [
 ]
 ALSO_IN = "also_in_"
 # The GDC and Xena add the table that a field came from.
-_ORIGIN = re.compile(r"^(cases|demographic|diagnoses)\.|\.(demographic|diagnoses|samples)$")
+ORIGIN = re.compile(r"^(cases|demographic|diagnoses)\.|\.(demographic|diagnoses|samples)$")
 
 
 def check_parts(columns: Mapping[str, str], recode: Mapping[str, object]) -> None:
@@ -80,9 +78,9 @@ class Columns:
     used: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._by_bare = {bare(_ORIGIN.sub("", name)): name for name in reversed(self.table.columns)}
+        self._by_bare = {bare(ORIGIN.sub("", name)): name for name in reversed(self.table.columns)}
         self._claimed = {
-            self._by_bare.get(bare(_ORIGIN.sub("", name))) for name in self.named.values() if name
+            self._by_bare.get(bare(ORIGIN.sub("", name))) for name in self.named.values() if name
         }
 
     def find(self, part: str, names: Sequence[str] | None = None) -> str | None:
@@ -141,7 +139,7 @@ class Columns:
 def with_unit(cells: pd.Series, unit: str) -> tuple[np.ndarray, np.ndarray]:
     values, unreadable = to_numbers(pa.array(cells))
     if unit and unreadable.any():
-        spellings = {"days": "d|days?", "months": "mo?|mos|mths?|months?", "years": "y|yrs?|years?"}[unit]
+        spellings = "|".join([*UNIT_WORDS[unit].split(), unit[0]])
         return to_numbers(pc.replace_substring_regex(pa.array(cells), rf"(?i)(\d) ?({spellings})$", r"\1"))
     return values, unreadable
 

@@ -14,7 +14,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 _PARTS = ("start_date", "last_contact_date", "death_date", "recurrence_date")
 _EITHER_ORDER = re.compile(r"(\d\d?)[-./ ](\d\d?)[-./ ](\d\d|\d{4})\b")
-_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
+SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 
 
 def read_dates(columns: Columns, order: DateOrder | None) -> dict[str, np.ndarray]:
@@ -46,7 +46,7 @@ def read_dates(columns: Columns, order: DateOrder | None) -> dict[str, np.ndarra
 
 def _day_number(text: str, day_first: bool) -> float:
     if re.fullmatch(r"[1-6]\d{4}(\.\d+)?", text):
-        return _SPREADSHEET_EPOCH + float(text) // 1
+        return SPREADSHEET_EPOCH + float(text) // 1
     numeric = _EITHER_ORDER.match(text)
     try:
         # With two defaults, a date that lacks its day, month or year comes out two ways.

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical_columns import DAYS_IN, Columns, code
+from lungsig.preprocess.clinical_columns import DAYS_IN, ORIGIN, UNIT_WORDS, Columns, code
 from lungsig.preprocess.clinical_dates import DateOrder, read_dates
 from lungsig.preprocess.patient_ids import are_barcodes
 from lungsig.readers.cells import to_numbers
-from lungsig.readers.tables import bare
+from lungsig.scoring.spellings import bare
 
 
 class Endpoint(NamedTuple):
@@ -23,10 +23,13 @@ class Endpoint(NamedTuple):
     events: str
 
 
+def _suffixed(names: str, suffixes: str) -> str:
+    return " ".join(name + suffix for name in names.split() for suffix in suffixes.split())
+
+
 _DEATH = (
-    "osevent osstatus osind os overallsurvivalstatus survivalstatus vitalstatus dead death died deceased "
-    "fustat "
-    "status event"
+    "osevent osstatus osind os overallsurvivalevent overallsurvivalstatus survivalevent survivalstatus "
+    "vitalstatus dead death died deceased fustat status event"
 )
 _RELAPSE = (
     "recurrence relapse recurrenceevent recurrencestatus relapsestatus relapseevent1noevent0 progression"
@@ -41,18 +44,20 @@ _ENDPOINTS = {
         )
     ],
     "rfs": [
-        Endpoint(f"{short} {times}", f"{short}event {short}status {short}ind {short} {_RELAPSE}")
+        Endpoint(
+            f"{short} {times}", f"{_suffixed(f'{short} {times}', 'event status ind')} {short} {_RELAPSE}"
+        )
         for short, times in {
             "rfs": "recurrencefreesurvival relapsefreesurvival relapsecensor recurrencelastvisit",
             "pfi": "progressionfreeinterval",
             "dfs": "diseasefreesurvival diseasefree",
-            "pfs": "progressionfreesurvival",
+            "pfs": "progressionfreesurvival progressfreesurvival progressionfree",
             "dfi": "diseasefreeinterval",
         }.items()
     ],
 }
-_UNITS = {"days": "days day d", "months": "months month mths mos mo", "years": "years year yrs yr"}
-_UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
+_UNIT_OF = {word: unit for unit, words in UNIT_WORDS.items() for word in words.split()}
+_DATED = ("", "death", "event", "lastfollowup", "lastcontact")
 _YES, _NO = "yes y true event", "no n false censored noevent"
 _EVENT_WORDS = {
     "os": (f"{_YES} dead d deceased died death dod doc", f"{_NO} alive a living ned awd"),
@@ -78,27 +83,31 @@ def read_outcomes(columns: Columns, dates: DateOrder | None) -> dict[str, np.nda
     return found
 
 
+def outcome_names() -> list[str]:
+    """The usual names (bare) of events, and of times with a unit or the word "time"."""
+    units = " ".join([*DAYS_IN, "time"])
+    names = (
+        f"{endpoint.events} {_suffixed(endpoint.times, units)} {_suffixed('daysto', endpoint.times)}"
+        for endpoints in _ENDPOINTS.values()
+        for endpoint in endpoints
+    )
+    return ["time", "daystodeath", *" ".join(names).split()]
+
+
 def _time_columns(columns: Columns) -> dict[str, tuple[str, str | None]]:
-    """Each column and the unit in its name, by the rest of its name. The finest unit wins."""
+    """Each column and the unit in its name, by the rest of its name. Of those with values, the finest unit wins."""
     found = []
     for name in columns.table.columns.unique():
-        spaced = re.sub(
-            r"(?<=[a-z])(?=[A-Z])|\.(demographic|diagnoses)$|^(demographic|diagnoses)\.", " ", name
-        )
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", ORIGIN.sub("", name))
         words = re.findall(r"[a-z0-9]+", re.sub("(?<=[a-z])(days|months|years|time)", r" \1", spaced.lower()))
         unit = next((_UNIT_OF[word] for word in words if word in _UNIT_OF), None)
         rest = "".join(word for word in words if word not in (*_UNIT_OF, "time", "in", "to", "before"))
-        if {"day", "month", "year"} & set(words) and rest in (
-            "",
-            "death",
-            "event",
-            "lastfollowup",
-            "lastcontact",
-        ):
+        if {"day", "month", "year"} & set(words) and rest in _DATED:
             continue  # A calendar year, as in death_year.
         # OS alone is an event in some tables and a time in others.
         if words and (unit or "time" in words or _holds_times(columns.table[name])):
-            found.append(([*DAYS_IN, None].index(unit), rest or "time", name, unit))
+            rank = (columns.table[name].isna().all(axis=None), [*DAYS_IN, None].index(unit))
+            found.append((rank, rest or "time", name, unit))
     return {rest: (name, unit) for _, rest, name, unit in sorted(found, key=lambda entry: entry[0])[::-1]}
 
 
@@ -212,8 +221,13 @@ def _events(columns: Columns, outcome: str, name: str) -> np.ndarray:
             f"{columns.place}: {name!r} is coded 1 and 2, and either could be the event. "
             f"Pass --recode {part}:1=0,2=1 if 2 is the event, or --recode {part}:1=1,2=0 if 1 is."
         )
-    plain = [cell for cell in meanings if code(cell) in ("0", "1", *_YES.split(), *_NO.split())]
-    if plain and part not in columns.recode and re.search("cens|alive|living", name, re.IGNORECASE):
+    # 1 is a death under "survival status" by custom, but "yes" may well mean that the patient survived.
+    doubtful = ["yes", "y", "true", "no", "n", "false"]
+    if re.search(r"cens|alive|living|surviv(ed|or)|free$", bare(name)):
+        doubtful += ["0", "1"]
+    elif not re.search("(surviv|vital)(?!.*event)", bare(name)):
+        doubtful = []
+    if (plain := [cell for cell in meanings if code(cell) in doubtful]) and part not in columns.recode:
         codes = ",".join(f"{cell}={1 - meanings[cell]:g}" for cell in plain)
         raise InputError(
             f"{columns.place}: in a column called {name!r}, {some(plain)} could be meant either way. "

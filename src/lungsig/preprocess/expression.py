@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical import Records
 from lungsig.preprocess.clinical_columns import NAMES
 from lungsig.preprocess.gene_names import name_genes
 from lungsig.preprocess.patient_ids import one_tumour_each, spelled_as
+from lungsig.preprocess.records import Records
 from lungsig.readers import cel, gdc, geo
 from lungsig.readers.annotation import read_annotation
 from lungsig.readers.files import is_collection, read_file, read_members
 from lungsig.readers.matrix import ENTREZ_COLUMNS, Matrix, read_matrix
-from lungsig.readers.tables import bare
+from lungsig.scoring.spellings import bare
 
 RmaReference = dict[str, np.ndarray]
 
@@ -74,8 +74,7 @@ def link(matrix: Matrix, records: Records, path: Path) -> tuple[pd.Index, np.nda
     if not best[0]:
         raise InputError(
             f"{path} has none of the patients of {records.columns.place} ({some(patients, 3)}), either in "
-            "its header "
-            f"({some(matrix.samples, 3)}) or in its first column ({some(matrix.features, 3)}). "
+            f"its header ({some(matrix.samples, 3)}) or in its first column ({some(matrix.features, 3)}). "
             "If another clinical column has those ids, pass --column sample=COLUMN."
         )
     return best[1], tumour, best[2]

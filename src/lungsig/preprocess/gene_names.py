@@ -5,6 +5,7 @@ A feature's name never depends on the values, so a patient gets the same genes a
 
 import re
 from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lungsig.errors import some
+from lungsig.preprocess.clinical_dates import SPREADSHEET_EPOCH
 from lungsig.preprocess.notes import counted, left_out
 from lungsig.readers.annotation import read_gene_table
 from lungsig.readers.files import damaged
@@ -22,6 +24,8 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = rf"^(\d\d?[-. /]+{_MONTH}([-. /]\d+)?|{_MONTH}[- /]\d\d?|\d{{4}}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d+)$"
 # Control probes, HTSeq's and STAR's tallies, and the empty second copies of genes that X and Y share.
 _NO_GENE = r"^(AFFX-|__|N_(unmapped|multimapping|noFeature|ambiguous)$|ENSGR\d)|_PAR_Y$"
+# TCGA's RSEM tables write TP53|7157.
+_WITH_ENTREZ = r"^([A-Za-z][^|]*)\|\d+$"
 # Small RNAs and unnamed loci lie within the gene that a probe was made for.
 _PASSENGER = re.compile(r"(LOC|MIR|SNOR[AD]|SCARNA)\d")
 
@@ -78,14 +82,21 @@ def name_genes(
     notes += left_out(names[no_gene], "feature", "controls, tallies and Y's copies of X genes")
     names[no_gene] = ""
     text = pa.array(names, pa.string())
-    if (dates := _matches(text, _DATE)).any():
+    if _matches(text, _WITH_ENTREZ).any():
+        text = pc.replace_substring_regex(text, _WITH_ENTREZ, r"\1")
+        names = text.to_numpy(zero_copy_only=False)
+    numbers = _matches(text, r"^\d+$")
+    dates = _matches(text, _DATE)
+    if (strays := named & numbers).sum() < named.sum() / 2:
+        dates[strays] = [_is_date_serial(name) for name in names[strays]]
+    if dates.any():
         notes.append(
             "A spreadsheet turned some symbols into dates, which are kept as they are: "
             f"{some(names[dates], 30)}. "
             "MARCH1 and MARC1 both become 1-Mar, so restore them from the original file."
         )
     if gene_index is not None:
-        eligible = named & (entrez | ~_matches(text, r"^\d+$"))
+        eligible = named & ~dates & (entrez | ~numbers)
         notes += _update(names, text, eligible, gene_index, wanted)
     elif _matches(text[:1_000], r"^(ENSG)?\d+(\.\d+)?$" if entrez else r"^ENSG\d").mean() > 0.5:
         notes.append(
@@ -115,6 +126,14 @@ def merge_features(values: np.ndarray, genes: np.ndarray) -> tuple[np.ndarray, p
 
 def _matches(text: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+
+
+def _is_date_serial(number: str) -> bool:
+    """Whether this is a spreadsheet's number for a day, from 2000 on, that a MARCH, SEPT or DEC gene becomes."""
+    if not (len(number) == 5 and 36_526 <= int(number) < 50_000):
+        return False
+    day = date.fromordinal(SPREADSHEET_EPOCH + int(number))
+    return day.day <= {3: 11, 9: 15, 12: 2}.get(day.month, 0)
 
 
 def _one_symbol(text: str) -> str:

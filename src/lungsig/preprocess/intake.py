@@ -10,26 +10,21 @@ import pandas as pd
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical import (
-    Records,
-    clean,
-    describe,
-    excluded,
-    numbers_or_text,
-    read_records,
-    without_repeats,
-)
-from lungsig.preprocess.clinical_columns import OUTCOME_PARTS
+from lungsig.preprocess.clinical import clean, describe, numbers_or_text
+from lungsig.preprocess.clinical_columns import NAMES, OUTCOME_PARTS
 from lungsig.preprocess.clinical_dates import DateOrder
+from lungsig.preprocess.clinical_outcomes import outcome_names
 from lungsig.preprocess.expression import RmaReference, gene_of_each_feature, link, read_expression
 from lungsig.preprocess.gene_names import merge_features, name_genes
 from lungsig.preprocess.identity import check_sex
 from lungsig.preprocess.notes import counted, left_out
+from lungsig.preprocess.records import Records, excluded, read_records, without_repeats
 from lungsig.preprocess.scale_detection import detect_scale
 from lungsig.readers.cells import why_no_number
 from lungsig.readers.matrix import Matrix
-from lungsig.readers.tables import TEXT, bare
+from lungsig.readers.tables import TEXT
 from lungsig.scoring.scales import LOG_SCALES, Scale
+from lungsig.scoring.spellings import bare
 
 
 def read_cohort(
@@ -79,6 +74,10 @@ def read_cohort(
     if expression is not None:
         matrix, reference = read_expression(expression, records, np.float32, cdf)
         matrix = _patients_only(matrix, records, kept, expression, about_values)
+        if cdf and reference is None:
+            raise InputError(f"{expression} holds no CEL files. Leave out --cdf.")
+        if log10 and not matrix.log10:
+            about_values.append("The file doesn't say that it is log10, so `predict` needs --log10 too.")
         measured = text.index.isin(matrix.samples)
         if records.whole_project:
             notes += left_out(text.index[kept & ~measured], "patient", "in the project, but not measured")
@@ -95,10 +94,9 @@ def read_cohort(
 
     records.columns.table = text[kept]
     table = without_repeats(clean(records.columns, dates))
-    outcomes = [column for part, column in records.columns.used.items() if part in OUTCOME_PARTS]
-    if values is not None and len(mixed := values.columns.intersection([*outcomes, *OUTCOME_PARTS])):
+    if values is not None and len(mixed := _clinical_among(values.columns, records)):
         raise InputError(
-            f"{expression} holds the outcome {some(mixed)}, which must not pass for a gene. "
+            f"{expression} holds the clinical column {some(mixed)}, which must not pass for a gene. "
             "Save the genes in a file of their own, without any clinical column."
         )
     if len(table) < kept.sum():
@@ -165,9 +163,21 @@ def _paths(clinical: Path | Sequence[Path]) -> Sequence[Path]:
     return [clinical] if isinstance(clinical, Path) else clinical
 
 
+def _clinical_among(genes: pd.Index, records: Records) -> pd.Index:
+    """The features that are called as something is that a study predicts or adjusts for."""
+    parts = ("age", "sex", "stage", "grade", "chemo")
+    used = [name for part, name in records.columns.used.items() if part in (*OUTCOME_PARTS, *parts)]
+    usual = [name for part in parts for name in NAMES[part].split()]
+    clinical = {*map(bare, [*used, *OUTCOME_PARTS]), *usual, *outcome_names()}
+    plain = genes.astype(TEXT).str.lower().str.replace(r"[^\pL\pN]+", "", regex=True)
+    return genes[plain.isin(clinical)]
+
+
 def _in_base_two(matrix: Matrix, log10: bool) -> Matrix:
     if not (log10 or matrix.log10):
         return matrix
+    if matrix.scale:
+        raise InputError(f"These files give {matrix.scale} values, not log10. Leave out --log10.")
     return replace(matrix, values=matrix.values * matrix.values.dtype.type(np.log2(10)), log10=True)
 
 
@@ -229,7 +239,10 @@ def _genes(
     table = without_repeats(table)
     how = "detected; --scale overrides it" if scale is None else "as given"
     doubt = f", though they look like {detected}" * (scale not in (None, detected))
-    notes += [f"Read {len(genes):,} genes, on the {scale or detected} scale ({how}{doubt}).", *about_names]
+    notes += [
+        f"Read {counted(len(genes), 'gene')}, on the {scale or detected} scale ({how}{doubt}).",
+        *about_names,
+    ]
     if arrays and annotation is None and matrix.symbols is None:
         notes.append("The features are probes. To get genes, pass the platform's table as --annotation.")
     if len(genes) < (features := np.sum(names != "")):

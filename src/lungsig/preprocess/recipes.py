@@ -74,7 +74,7 @@ def fetch_cohort(
     except InputError as error:
         raise InputError(
             f"{name} no longer fits its recipe, so nothing was added. {error}\n"
-            f"Try again with --refresh, or read the files yourself: {_add_command(name, *found)}"
+            f"Try again with --refresh, or read the files yourself: {_add_command(name, *found)} {_options(recipe)}"
         ) from error
     return (
         replace(cohort, clinical=cohort.clinical.assign(histology=recipe.histology))
@@ -117,6 +117,14 @@ def _check(cohort: Cohort, recipe: Recipe) -> None:
         raise InputError(f"Its values look {cohort.scale}, where {recipe.scale} was expected.")
     if recipe.sites and len(strangers := clinical.index[~clinical["site"].isin(recipe.sites)]):
         raise InputError(f"It has samples of no known site: {some(strangers)}.")
+
+
+def _options(recipe: Recipe) -> str:
+    """As much of a recipe as `lungsig add` has options for."""
+    words = [word for pair in recipe.columns.items() for word in ("--column", "=".join(pair))]
+    for part, codes in recipe.recode.items():
+        words += ["--recode", f"{part}:{','.join(map('='.join, codes.items()))}"]
+    return shlex.join(words + ["--log10"] * recipe.log10 + ["--randomised"] * recipe.randomised)
 
 
 def _add_command(name: str, clinical: list[Path], expression: Path, annotation: Path | None) -> str:

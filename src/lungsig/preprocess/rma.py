@@ -15,7 +15,7 @@ from lungsig.readers.cdf import Layout
 from lungsig.readers.cel import read_cel
 from lungsig.readers.files import File, check_shape
 from lungsig.readers.matrix import Matrix
-from lungsig.readers.tables import bare
+from lungsig.scoring.spellings import bare
 
 # The fields of a Layout, with `quantiles` (what every array is normalised to) and `effects` (of each probe).
 Reference = dict[str, np.ndarray]

@@ -109,17 +109,35 @@ def read_delimited(
 
 def _head(file: File) -> list[re.Match[bytes]]:
     """The first lines, after any comments."""
+    if b"\0" in file.data[:_HEAD_BYTES]:
+        raise InputError(f"{file.name} is not a table. Save it as CSV (UTF-8), TSV, Excel or Parquet.")
     lines: list[re.Match[bytes]] = []
+    comments: list[re.Match[bytes]] = []
     for line in _LINE.finditer(file.data):
-        if line[0].strip(b' \t;,"') and not _COMMENT.match(line[0]):
+        if _COMMENT.match(line[0]) and not (lines and re.match(rb'"?#\d', line[0])):  # #12 is an id.
+            if not lines:
+                comments.append(line)
+        elif line[0].strip(b' \t;,"'):
             lines.append(line)
             if len(lines) == _HEAD_LINES or line.start() - lines[0].start() > _HEAD_BYTES:
                 break
     if not lines:
         raise InputError(f"{file.name} is empty. Check that it was saved whole.")
+    # Xena's probe maps and others mark their header with #. cBioPortal has several such lines above its own.
+    if len(comments) == 1 and _is_marked_header(comments[0][0], lines[0][0]):
+        lines.insert(0, comments[0])
     if lines[0][0].lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{file.name} is a web page, not a table. Download the file itself.")
     return lines
+
+
+def _is_marked_header(comment: bytes, row: bytes) -> bool:
+    """Whether `comment` is as wide as `row`, which holds a number and so is hardly the header itself."""
+    return bool(
+        re.fullmatch(rb"#\w.*[^\t;,]", comment)
+        and re.search(rb"[\t;,]-?\d[\d.]*([\t;,]|$)", row)
+        and any(comment.count(mark) == row.count(mark) > 0 for mark in _DELIMITERS.encode())
+    )
 
 
 def _split(lines: list[str], quoted: bool) -> tuple[str, list[tuple[list[str], int]]]:
@@ -156,7 +174,5 @@ def _ragged(file: File, row: pa.csv.InvalidRow) -> InputError:
     line = file.data.count(b"\n", 0, place.start() if place else None) + 1
     return InputError(
         f"{file.name}, line {line:,} ({row.text[:30]!r}) has {row.actual_columns:,} cells, but the header "
-        "has "
-        f"{row.expected_columns:,}. "
-        "Correct or remove that line; if it is the last, the file may be cut short."
+        f"has {row.expected_columns:,}. Correct or remove that line; if it is the last, the file may be cut short."
     )

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from lungsig.errors import InputError
 
@@ -35,7 +35,10 @@ def read_file(path: Path) -> File:
     """Read a file, gzipped or not."""
     with _reading(path):
         check_unpacked(path, size := path.stat().st_size, size)
-        return _gunzipped(File(str(path), path.read_bytes()))
+        file = _gunzipped(File(str(path), path.read_bytes()))
+    if not file.data:
+        raise damaged(path, "it is empty")
+    return file
 
 
 def is_collection(path: Path) -> bool:
@@ -75,12 +78,8 @@ def read_members(path: Path, pattern: str) -> Iterator[File]:
 
 
 def as_utf8(file: File) -> File:
-    if file.data.isascii() and b"\0" not in file.data[:4096]:
-        return file
-    text = from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{file.name} is not a table. Save it as CSV (UTF-8), TSV, Excel or Parquet.")
-    return File(file.name, str(text).encode())
+    text = UnicodeDammit(file.data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return File(file.name, (text or "").encode())
 
 
 def check_shape(place: object, rows: int, columns: int) -> None:
@@ -95,8 +94,7 @@ def check_unpacked(place: object, size: int, packed: int) -> None:
     if size > min(MOST_BYTES, max(FREE_BYTES, MOST_GROWTH * packed)):
         raise InputError(
             f"{place} unpacks past the limit of {MOST_BYTES >> 30} GiB or {MOST_GROWTH} times its packed "
-            "size. "
-            "If it really is your data, unpack it yourself or split it."
+            "size. If it really is your data, unpack it yourself or split it."
         )
 
 

@@ -11,14 +11,20 @@ from lungsig.errors import InputError
 from lungsig.readers.cells import tidy, to_numbers
 from lungsig.readers.delimited import Grid
 from lungsig.readers.files import File
-from lungsig.readers.tables import bare, find_column, read_grid
+from lungsig.readers.tables import find_column, read_grid
 from lungsig.scoring.scales import Scale
+from lungsig.scoring.spellings import bare
 
 SYMBOL_COLUMNS = ("genesymbol", "symbol", "hugosymbol", "hgncsymbol", "genesymbols", "genename", "gene")
 ENTREZ_COLUMNS = ("entrezgeneid", "entrezid", "entrez", "entrezgene", "geneid", "gene")
 # Columns that describe a row. Some hold numbers, so only their name tells them from a sample.
-_DESCRIPTIONS = "description name id probe probeid patient patientid sample sampleid genetype chr chromosome"
-_LABELS = {*SYMBOL_COLUMNS, *ENTREZ_COLUMNS, *_DESCRIPTIONS.split(), "start", "end", "strand", "length"}
+_DESCRIPTIONS = "description name id probe probeid genetype chr chromosome start end strand length"
+_PATIENTS = (
+    "patient patientid patientno patientnumber subject subjectid case caseid pid sample sampleid samplename"
+)
+_LABELS = {*SYMBOL_COLUMNS, *ENTREZ_COLUMNS, *_DESCRIPTIONS.split(), *_PATIENTS.split()}
+# What R and pandas call a column of row numbers when they read it back.
+_NO_HEADING = ("", "x", "1", "unnamed0", "index")
 _CELLS_AT_ONCE = 50_000
 
 
@@ -60,7 +66,7 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
         )
     text = {place: _labels(grid, place) for place in labels}
     # Skip an empty column or row numbers, as R and pandas write them, before the real ids.
-    ids = labels[1] if not grid.header[0] and labels[1:2] == [1] and _is_filler(text[0]) else 0
+    ids = int(bare(grid.header[0]) in _NO_HEADING and labels[1:2] == [1] and _is_filler(text[0]))
     symbols = find_column((grid.header[place] for place in labels), SYMBOL_COLUMNS)
     samples, features = pd.Index([grid.header[place] for place in columns], dtype=object), text[ids]
     values, unreadable = _numbers(grid, columns, number)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from lungsig.errors import InputError
 from lungsig.readers import geo
 from lungsig.readers.download import Check, Downloader
-from lungsig.readers.files import ZIP, File, as_utf8, damaged, is_collection, read_file, read_members
+from lungsig.readers.files import ZIP, File, damaged, read_file
 
 GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
 XENA = "https://gdc.xenahubs.net/download"
@@ -77,20 +77,6 @@ def pathway_archive(downloader: Downloader) -> Path:
     return downloader.get(REACTOME, check)
 
 
-def read_pathways(path: Path) -> list[str]:
-    """The lines of a GMT file, which may be zipped: a name, a description and genes, between tabs."""
-    files = list(read_members(path, r"\.gmt$")) if is_collection(path) else [read_file(path)]
-    lines = [
-        line.strip() for file in files for line in as_utf8(file).data.decode().splitlines() if line.strip()
-    ]
-    if short := [line for line in lines or [""] if line.count("\t") < 2]:
-        raise InputError(
-            f"{path} is not a whole GMT file: "
-            f"{short[0][:40]!r} lacks a name, a description and genes between tabs."
-        )
-    return lines
-
-
 def _series_matrix(downloader: Downloader, series: str, name: str) -> Path:
     return downloader.get(f"{_folder('series', series)}/matrix/{name}", geo.read_samples)
 
@@ -102,9 +88,11 @@ def _folder(kind: str, accession: str) -> str:
 
 def _table_with(column: str) -> Check:
     def check(file: File) -> None:
-        if column.encode() not in file.data[: file.data.find(b"\n")].rstrip().split(b"\t"):
+        header = file.data[: file.data.find(b"\n")]
+        if column.encode() not in header.rstrip().split(b"\t"):
             raise InputError(f"{file.name} is not a table with the column {column}.")
-        if not file.data.endswith(b"\n"):
+        last = file.data[file.data.rfind(b"\n") + 1 :]
+        if last and last.count(b"\t") != header.count(b"\t"):
             raise damaged(file.name, "its last line is incomplete")
 
     return check

@@ -7,8 +7,10 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -16,25 +18,22 @@ from lungsig.errors import InputError
 from lungsig.readers.cells import tidy
 from lungsig.readers.delimited import Grid, IsLabel, read_delimited
 from lungsig.readers.files import ZIP, File, as_utf8, check_shape, check_unpacked, damaged
+from lungsig.scoring.spellings import bare
 
 TEXT = pd.ArrowDtype(pa.string())
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_CLOSING = r"^((grand ?)?totals?|sum|mean|average)\W*$|^(notes?|source|abbreviations) ?:|^\*.* "
 _GCT = re.compile(rb'"?#1\.[23]\b[^\n]*\n(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[^\n]*\n')
 
 
 def read_grid(file: File, is_label: IsLabel | None = None, number: pa.DataType | None = None) -> Grid:
-    """Tell the format by the content, whatever the file is called. A closing row of totals is left out."""
+    """Tell the format by the content, whatever the file is called. Closing totals and footnotes are left out."""
     grid = _any_format(file, is_label, number)
-    rows = grid.cells.num_rows
-    if rows > 1 and bare(str(grid.cells[0][-1])) in (
-        "total",
-        "totals",
-        "grandtotal",
-        "sum",
-        "mean",
-        "average",
-    ):
-        return grid._replace(cells=grid.cells.slice(0, rows - 1))
+    ids = pc.utf8_trim_whitespace(grid.cells[0].cast(pa.string())).fill_null("")
+    closing = pc.match_substring_regex(ids, _CLOSING, ignore_case=True).to_numpy()
+    if closing.any() and (named := np.flatnonzero(~closing & pc.not_equal(ids, "").to_numpy())).size:
+        closing = closing & (np.arange(len(ids)) > named[-1])
+        return grid._replace(cells=grid.cells.filter(~closing))
     return grid
 
 
@@ -45,11 +44,18 @@ def _any_format(file: File, is_label: IsLabel | None, number: pa.DataType | None
     if not (sizes := _GCT.match(file.data)):
         return read_delimited(file, is_label, number)
     rows, samples, row_labels, label_rows = (int(size or 0) for size in sizes.groups())
-    header, *below = file.data[sizes.end() :].split(b"\n", 1 + label_rows)
-    grid = read_delimited(File(file.name, b"\n".join([header, *below[label_rows:]])), is_label, number)
+    names, *below = file.data[sizes.end() :].split(b"\n", 1 + label_rows)
+    grid = read_delimited(File(file.name, b"\n".join([names, *below[label_rows:]])), is_label, number)
     if grid.cells.num_rows != rows or len(grid.header) < 1 + row_labels + samples:
         raise damaged(file.name, f"its second line promises {rows:,} rows and {samples:,} samples")
-    return grid
+    if is_label is None:
+        return grid
+    # Without a heading, a description of the rows can't pass for a sample.
+    header = [
+        "" if 0 < place <= row_labels and not is_label(place, name) else name
+        for place, name in enumerate(grid.header)
+    ]
+    return grid._replace(header=header)
 
 
 def read_table(file: File) -> pd.DataFrame:
@@ -71,11 +77,6 @@ def text_table(grid: Grid) -> pd.DataFrame:
         if all(column.null_count for column in columns)
         else table
     )
-
-
-def bare(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def find_column(header: Iterable[str], names: Sequence[str]) -> int | None:
@@ -101,6 +102,8 @@ def _parquet(file: File) -> Grid:
         field.name for field in table.schema if not pa.types.is_nested(field.type) and field.name not in index
     )
     table = table.select([*index, *plain])
+    if not table.num_columns:
+        raise InputError(f"{file.name} has no columns of text or numbers. Check the file.")
     return Grid([re.sub(r"^__index_level_\d+__$", "", name.strip()) for name in table.column_names], table)
 
 

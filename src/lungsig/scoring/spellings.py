@@ -75,12 +75,13 @@ _RANGE_OR_SIGN = re.compile(r"^[-.<>\u2264\u2265]|\bi+\W+[iv]+[abc]?$|\+$", re.I
 _NUMERALS = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
+    """Text without its case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", text.lower())
 
 
 _KNOWN = {
-    field: {word: level for level, words in levels.items() for word in [_bare(level), *words.split()]}
+    field: {word: level for level, words in levels.items() for word in [bare(level), *words.split()]}
     for field, levels in _SPELLINGS.items()
 }
 
@@ -100,7 +101,7 @@ def spelling(field: str, value: object) -> str | None:
     code = re.sub(r"(?<=\d)[.,]0+$", "", text)  # A code that passed through a column of floats comes as 1.0.
     if _RANGE_OR_SIGN.search(code):
         return text
-    word = _bare(code)
+    word = bare(code)
     if word in _NOT_ASSESSED.get(field.removeprefix("sub"), ()):
         return None
     if field in ("stage", "substage"):
