@@ -7,7 +7,7 @@ from prefect import flow
 from threadpoolctl import threadpool_limits
 
 from lungsig.flows.spread import on_local_cores
-from lungsig.registry.defence import field_of_variants
+from lungsig.registry.defence import field_of_variants, with_champions_platforms
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
 from lungsig.report.run_plots import draw_run_plots
@@ -34,7 +34,12 @@ def train(
     """Fit, evaluate, gate and log one study, and return its MLflow run."""
     workspace = Workspace.open(root)
     (study,) = plan_studies(workspace, [name], flags)
-    cohorts, store = study.settings.cohorts, Store(workspace.mlruns)
+    store, recorded = Store(workspace.mlruns), recorded_cohorts(workspace)
+    simulated = recorded[study.settings.train[0]]["simulated"]
+    study = with_champions_platforms(
+        store, study, [key for key, one in recorded.items() if one["simulated"] == simulated]
+    )
+    cohorts = study.settings.cohorts
     enrolment = enrol(study, open_cohorts(workspace, cohorts))
     variants, incumbent = field_of_variants(store, enrolment)
     if dask:
@@ -46,7 +51,6 @@ def train(
         compare_with_random_sets(result, spread, workspace.shelf)
         verdict = decide(result, read_params(workspace).gate, incumbent)
         tables = {"validation": pd.DataFrame(checks), **describe_study(result, verdict)}
-    recorded = recorded_cohorts(workspace)
     data = DataVersion(
         dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts}, workspace.identity
     )

@@ -10,6 +10,7 @@ import pytest
 from support import edited, lungsig, simulated, write_cohort_files
 
 from lungsig.registry.champions import aliased, champion, versions
+from lungsig.registry.packaging import load_frozen
 from lungsig.registry.store import Store
 
 
@@ -133,3 +134,12 @@ def test_a_mistake_gets_one_message(trained, arguments, status, message):
     outcome = lungsig("-C", trained, *arguments)
     assert (outcome.status, outcome.out) == (status, "")
     assert message in outcome.err and "Traceback" not in outcome.err
+
+
+def test_a_subgroup_run_keeps_the_champion_and_every_run_keeps_its_platforms(workspace):
+    outcome = lungsig("-C", workspace, "run", "--train", "demo-rnaseq", "--where", "stage == 'I'")
+    assert "A model of a subgroup never replaces it" in outcome.out, outcome
+    store = Store(workspace / "mlruns")
+    assert str(champion(store, "prognosis").version) == "1"
+    challenger, _ = load_frozen(store, aliased(store, "prognosis", "challenger").run_id)
+    assert [platform.name for platform in challenger.platforms] == ["demo-rnaseq", "demo-array"]

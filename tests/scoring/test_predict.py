@@ -108,3 +108,17 @@ def test_a_pooled_model_names_the_platform_that_it_took():
     )
     mixed = pd.concat([raw_table(ARRAY)[:2], raw_table(RNASEQ)[:2]])
     assert answers(model, mixed)["platform"].tolist() == ["array", "array", "rnaseq", "rnaseq"]
+
+
+def test_a_model_of_one_stage_flags_the_others_but_does_not_need_the_field(patients):
+    model = (
+        studied("prognosis", RNASEQ, where="stage == 'I'", variants=["clinical"]).variants["clinical"].model
+    )
+    found = answers(model, patients[:3].assign(stage=["I", "IV", None], age=65.0))
+    assert found["unusual"].tolist() == [False, True, False]
+
+
+def test_sequencing_half_as_deep_hardly_moves_a_score(panel, patients):
+    genes, expected = list(panel.model.genes), answers(panel.model, patients)["risk_score"]
+    patients[genes] = np.random.default_rng(0).binomial(patients[genes].astype(int), 0.5)
+    assert (answers(panel.model, patients)["risk_score"] - expected).abs().mean() < 0.1 * expected.std()

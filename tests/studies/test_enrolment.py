@@ -84,3 +84,9 @@ def test_a_default_covariate_that_is_not_recorded_is_dropped_aloud():
 def test_refusals(settings, message):
     with pytest.raises(InputError, match=message):
         enrolled("prognosis", simulated(), replace(simulated("real", seed=1), simulated=False), **settings)
+
+
+def test_a_covariate_must_be_of_one_kind_in_all_cohorts():
+    cohorts = edited(simulated("a"), ecog=1.0), edited(simulated("b", seed=1), ecog="2+")
+    with pytest.raises(InputError, match="ecog holds text in b"):
+        enrolled("prognosis", *cohorts, external=["b"], covariates=["ecog"])

@@ -77,7 +77,7 @@ def test_the_champion_stays_if_its_refit_fails_or_cannot_be_made(strong, recipe,
     assert "version 3 stays champion" in verdict.text
 
 
-@pytest.mark.parametrize(("patients", "words"), [(2500, "No gain"), (50, "Too few events to know")])
+@pytest.mark.parametrize(("patients", "words"), [(2500, "No gain"), (120, "Too few events to know")])
 def test_no_gain_is_told_from_too_few_events(patients, words):
     verdict = decide(
         studied("prognosis", simulated(patients=patients, hazard_ratio=1), **VARIANTS), Thresholds()

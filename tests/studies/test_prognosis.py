@@ -144,3 +144,41 @@ def test_the_clinical_model_on_real_patients(real_data):
     assert len(result.enrolment.training) == 482
     figures = [one.metrics["c_index"].value for one in result.variants["clinical"].evaluations]
     assert figures == pytest.approx([0.66, 0.63], abs=0.01)
+
+
+def test_a_targeted_panel_of_genes_that_move_together_keeps_its_signal():
+    cohort = simulated(patients=500, assay="array", hazard_ratio=2)
+    module = cohort.expression.iloc[:, :20]
+    rising = module.loc[:, module.corrwith(module["SIM00001"]) > 0]
+    result = studied("prognosis", replace(cohort, expression=rising), variants=["panel"])
+    assert result.variants["panel"].evaluations[0].metrics["c_index_gain"].value > 0.04
+
+
+def test_a_pooled_cohort_with_short_follow_up_does_not_bias_calibration():
+    short = simulated("b", seed=1, patients=500)
+    days = short.clinical["os_days"]
+    short = edited(short, os_days=days.clip(upper=900), os_event=short.clinical["os_event"] * (days < 900))
+    result = studied("prognosis", simulated("a"), short, train=["a", "b"], variants=["clinical"])
+    assert result.variants["clinical"].evaluations[0].metrics["calibration_ratio"].value == pytest.approx(
+        1, abs=0.1
+    )
+
+
+def test_external_categories_that_serving_would_refuse_are_not_scored():
+    egfr = np.tile(["wt", "mutant"], 150)
+    cohorts = edited(simulated("a"), egfr=egfr), edited(simulated("b", seed=1), egfr=np.char.upper(egfr))
+    result = studied("prognosis", *cohorts, external=["b"], covariates=["egfr"], variants=["clinical"])
+    assert "egfr in b has MUTANT, WT" in result.variants["clinical"].evaluations[1].note
+
+
+def test_a_cohort_of_one_site_cannot_be_pooled_in_folds_by_site():
+    cohorts = simulated("a"), edited(simulated("b", seed=1), site="only")
+    with pytest.raises(InputError, match="all of b falls in one fold"):
+        studied("prognosis", *cohorts, train=["a", "b"], split_by="site")
+
+
+def test_a_source_is_matched_loosely_and_one_that_matches_nothing_is_named():
+    lists = {name: {"genes": ["SIM00001"], "discovered_in": name} for name in ("MY_LAB", "my-lob")}
+    result = studied("prognosis", simulated("my-lab"), signatures=lists, variants=list(lists))
+    assert protocols(result, "MY_LAB") == [("contaminated", "my-lab")]
+    assert "discovered in my-lob, which is taken to be none" in result.variants["my-lob"].notes[0]

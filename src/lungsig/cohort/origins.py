@@ -10,9 +10,13 @@ TCGA_SITES = {
 }
 
 
-def origins(patients: Patients) -> set[str]:
-    """Return the patients' cohort names in lower case, and the TCGA projects that their barcodes show."""
+def comes_from(patients: Patients, source: str) -> bool:
+    """Tell whether any patient is from `source`, by their cohort's name or by a TCGA barcode."""
     ids = patients.clinical.index.get_level_values("patient").str.upper()
     sites = set(ids.str.extract(r"^TCGA[-._](\w\w)[-._]", expand=False).dropna())
-    projects = {project for project, codes in TCGA_SITES.items() if sites & set(codes.split())}
-    return {name.lower() for name in patients.cohort_names} | projects
+    projects = [project for project, codes in TCGA_SITES.items() if sites & set(codes.split())]
+    return _bare(source) in map(_bare, [*patients.cohort_names, *projects])
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

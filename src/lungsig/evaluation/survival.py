@@ -83,10 +83,10 @@ class SurvivalJudge(Judge):
 
     @cached_property
     def censoring_weights(self) -> dict[float, np.ndarray]:
-        """For each time, the patients' weights: all 0 if follow-up doesn't reach it."""
+        """For each time, the patients' weights: 0 for all of a cohort whose follow-up doesn't reach it."""
         cohorts = self.patients.groups()
         return {
-            years: horizon_weights(self.time, self.event, years, cohorts) * supported(self.time, years)
+            years: horizon_weights(self.time, self.event, years, cohorts) * self._followed_to(years)
             for years in self.years
         }
 
@@ -110,7 +110,7 @@ class SurvivalJudge(Judge):
             for years in grid
         ]
         brier = np.trapezoid([np.zeros(len(risk)), *errors], [0, *grid], axis=0) / self.horizon
-        reached = weights * at_horizon.any()
+        reached = weights * self._followed_to(self.horizon)
         return figures | {
             "integrated_brier": ratio(reached @ brier, reached.sum(axis=1)),
             "calibration_ratio": ratio(
@@ -142,6 +142,13 @@ class SurvivalJudge(Judge):
         if supported(self.time, self.horizon) and np.isfinite(predicted).all():
             tables["calibration"] = calibration_table(self.time, self.event, predicted, self.horizon)
         return tables
+
+    def _followed_to(self, years: float) -> np.ndarray:
+        """Mark the patients of the cohorts that were followed that long."""
+        cohorts = self.patients.groups()
+        return np.array([supported(self.time[cohorts == cohort], years) for cohort in np.unique(cohorts)])[
+            cohorts
+        ]
 
     def _happened_by(self, years: float) -> np.ndarray:
         return self.event & (self.time <= years)

@@ -72,7 +72,7 @@ def calibrate(model: Model, reference: Patients) -> Model:
     platform = fit_platform(name, reference.scales[name], reference.values_of(model.genes), own.references)
     absent = _absent_genes(model, platform)
     lost = [gene for gene in model.signature if gene in absent]
-    unscaled = platform.scale not in LOG_SCALES and len(platform.references) < len(own.references) / 2
+    unscaled = platform.scale not in LOG_SCALES and len(platform.references) < max(1, len(own.references) / 2)
     if len(lost) > MOST_ABSENT_SHARE * len(model.signature) or unscaled:
         raise NotScorableError(
             f"{name} lacks {len(absent)} of the model's {len(model.genes)} genes: {', '.join(absent)}. "

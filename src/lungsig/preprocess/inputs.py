@@ -14,9 +14,13 @@ from lungsig.scoring.answers import Answer
 from lungsig.scoring.fields import ORDERED_FIELDS, Field
 from lungsig.scoring.forms import Form
 from lungsig.scoring.model import Model
+from lungsig.scoring.scales import LOG_SCALES
 from lungsig.scoring.spellings import LEVELS
 
 REFERENCE_GENES = 8
+# Fewer genes than this were picked for a purpose, so they may all move together and none is a reference.
+# Logs are then taken as normalised already. Counts can't be, and still need their steadiest genes.
+TARGETED_GENES = 100
 # A rarer category gets no term of its own, since its weight would be noise or infinite.
 FEWEST_IN_CATEGORY = 5
 
@@ -55,6 +59,8 @@ class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             values = {name: X.expression[_rows(X, name)] for name in X.cohort_names}
             rating = np.mean([steadiness(values[name], X.scales[name]) for name in values], axis=0)
             wanted = self.references and min(self.references, 1 + len(rating) // 10)
+            if len(rating) < TARGETED_GENES and all(X.scales[name] in LOG_SCALES for name in values):
+                wanted = 0
             references = np.argsort(-rating, kind="stable")[: np.isfinite(rating).sum()][:wanted]
             self.platforms_ = [
                 fit_platform(name, X.scales[name], values[name], references) for name in values
@@ -84,7 +90,10 @@ class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         used = used[used >= 0]
         platforms = self.platforms_ if len(used) else []
         kept = pd.Index(np.concatenate([used, *(platform.references for platform in platforms)])).unique()
-        fields = [field for field in self.fields_ if features.columns.isin(field.terms).any()]
+        # A field without terms, such as stage in a stage I cohort, stays to flag the patients who differ.
+        fields = [
+            field for field in self.fields_ if not field.terms or features.columns.isin(field.terms).any()
+        ]
         return Model(
             fields=tuple({field.name: field for field in [*also, *fields]}.values()),
             genes=tuple(self.genes_[kept]),

@@ -66,7 +66,8 @@ def apply_verdict(store: Store, run_id: str) -> str:
     if not (present := aliased(store, study)):
         return "There is no champion."
     rival = aliased(store, study, "challenger")
-    if rival and rival.tags["simulated"] != present.tags["simulated"]:
+    outlived = verdict["champion"] and not verdict["challenger"]
+    if rival and (outlived or rival.tags["simulated"] != present.tags["simulated"]):
         store.client.delete_registered_model_alias(rival.name, "challenger")
     description = f"{results['question']} The champion is {_describe(present)}. {RESEARCH_ONLY}"
     store.client.update_registered_model(present.name, description)

@@ -1,37 +1,53 @@
 """Enter the present champion's recipe in a run, so that it meets its rivals on the same data and folds."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from lungsig.registry.champions import aliased
 from lungsig.registry.store import Store
 from lungsig.studies.enrolment import Enrolment
 from lungsig.studies.gate import Incumbent
-from lungsig.studies.study import Variant
+from lungsig.studies.study import Study, Variant
 from lungsig.studies.training import chosen_variants
+
+SUBGROUP = "A model of a subgroup never replaces it: to serve one, give it a study of its own in params.yaml."
+
+
+def with_champions_platforms(store: Store, study: Study, cohorts: Collection[str]) -> Study:
+    """Add those of `cohorts` that the champion was calibrated for, so that its successor serves them too."""
+    if not (present := aliased(store, study.name)):
+        return study
+    then = store.read_json(str(present.run_id), "recipe.json")["settings"]
+    calibrated = dict.fromkeys([*then["external"], *then["genes_from"], *then["platforms"]])
+    carried = [name for name in calibrated if name in cohorts and name not in study.settings.cohorts]
+    return study.with_settings(platforms=study.settings.platforms + carried) if carried else study
 
 
 def field_of_variants(store: Store, enrolment: Enrolment) -> tuple[list[Variant], Incumbent | None]:
     """Return the variants to run, and the champion that they must beat, if it has a title to defend.
 
     A baseline has none, since it runs anyway; nor has a model of simulated patients against real ones, or
-    one that predicts another endpoint.
+    one that predicts another endpoint. But no champion gives way to a model of a subgroup.
     """
     study, variants = enrolment.study, chosen_variants(enrolment.study)
     present = aliased(store, study.name)
-    if not present or present.tags["role"] == "baseline":
+    if not present or present.tags["simulated"] != str(enrolment.training.simulated).lower():
         return variants, None
     recipe = store.read_json(str(present.run_id), "recipe.json")
-    same_world = present.tags["simulated"] == str(enrolment.training.simulated).lower()
-    if not same_world or recipe["settings"]["endpoint"] != study.settings.endpoint:
+    name, version = recipe["variant"], str(present.version)
+    if study.settings.where not in (None, recipe["settings"]["where"]):
+        return variants, Incumbent(version, None, SUBGROUP)
+    if present.tags["role"] == "baseline" or recipe["settings"]["endpoint"] != study.settings.endpoint:
         return variants, None
 
     known = {
         key: value for key, value in recipe["settings"].items() if key in study.settings_type.model_fields
     }
-    settings = study.settings_type.model_validate(known | {"seed": study.settings.seed})
+    # The question is today's: with covariates that the baseline lacks, a recipe would gain without any gene.
+    question = study.settings.model_dump(include={"seed", "covariates", "strata", "horizon"})
+    settings = study.settings_type.model_validate(known | question)
     then = {variant.name: variant for variant in type(study)(study.name, settings).variants()}
     now = {variant.name: variant for variant in study.variants()}
-    name, version = recipe["variant"], str(present.version)
     if name not in then:
         return variants, Incumbent(version, None)
     defender = now.get(name)

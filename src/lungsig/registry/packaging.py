@@ -61,7 +61,9 @@ def package(model: Model, folder: Path) -> None:
 
 
 def signature(model: Model) -> ModelSignature:
-    inputs: list[Any] = [ColSpec("string" if field.seen else "double", field.name) for field in model.fields]
+    inputs: list[Any] = [
+        ColSpec("string" if field.seen else "double", field.name, bool(field.terms)) for field in model.fields
+    ]
     if model.genes:
         everywhere = np.logical_and.reduce([platform.measured for platform in model.platforms])
         inputs += [

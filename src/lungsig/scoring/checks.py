@@ -71,6 +71,8 @@ def _numbers(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndar
 
 def _categories(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndarray:
     values = respell(field.name, _column(table, field.name)).to_numpy()
+    if not field.terms:
+        return values
     known = np.logical_or.reduce([values == level for level in field.accepted])
     problems[~known] += f"{field.name} is missing or not one of {', '.join(field.accepted)}. "
     return values

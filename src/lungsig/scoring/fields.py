@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from .frozen import Frozen
 from .spellings import LEVELS
@@ -19,6 +20,7 @@ class Field(Frozen):
 
     A number is one term. An ordered category has a step for each of `coded`, and another category an
     indicator. `seen` lists the categories of the training patients, and is empty for a number.
+    A field without terms is optional: it only tells whether a patient is like the training ones.
     """
 
     name: str
@@ -57,7 +59,7 @@ class Field(Frozen):
     def unusual(self, values: np.ndarray) -> np.ndarray:
         """Mark the values that no training patient came up to."""
         if self.seen:
-            return ~np.logical_or.reduce([values == level for level in self.seen])
+            return pd.notna(values) & ~np.logical_or.reduce([values == level for level in self.seen])
         return (values < self.low) | (values > self.high)
 
     def _members(self, level: str) -> tuple[str, ...]:

@@ -47,6 +47,7 @@ def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
     )
     _check_roles(train, external)
     study, notes = _with_recorded_covariates(study, train)
+    _check_kinds(study, train + external)
     uses_genes = any(variant.pipeline[0].genes for variant in study.variants())
     genes = (
         _shared_genes(train, [cohorts[name] for name in settings.genes_from]) if uses_genes else pd.Index([])
@@ -139,6 +140,16 @@ def _with_recorded_covariates(study: Study, train: Sequence[Cohort]) -> tuple[St
     return study.with_settings(covariates=recorded), [
         f"Not recorded, so not a covariate: {', '.join(absent)}."
     ]
+
+
+def _check_kinds(study: Study, cohorts: Sequence[Cohort]) -> None:
+    for column in study.settings.covariates:
+        is_text = {one.name: one.clinical[column].dtype == object for one in cohorts if _records(one, column)}
+        if len(set(is_text.values())) > 1:
+            raise InputError(
+                f"The covariate {column} holds text in {some(name for name in is_text if is_text[name])} and "
+                "numbers elsewhere. Code it one way, and add that cohort again with --replace."
+            )
 
 
 def _records(cohort: Cohort, column: str) -> bool:

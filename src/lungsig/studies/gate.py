@@ -35,10 +35,11 @@ class Check(NamedTuple):
 
 
 class Incumbent(NamedTuple):
-    """A champion that is no baseline. `variant` is its recipe in this run, if that could be made."""
+    """A champion with a title to defend. `variant` is its recipe in this run, or else `note` may say why not."""
 
     version: str
     variant: str | None
+    note: str = ""
 
 
 @dataclass
@@ -68,9 +69,10 @@ def decide(result: StudyResult, thresholds: Thresholds, incumbent: Incumbent | N
         return Verdict("Nothing was promoted, because the baseline has no result to compare with.")
     baseline = baselines[0].name
     holder = f"version {incumbent.version} stays champion" if incumbent else f"{baseline} is champion"
+    note = f" {incumbent.note}" if incumbent and incumbent.note else ""
     verdict = Verdict("", champion=None if incumbent else baseline, baseline=baseline)
     if not candidates:
-        verdict.text = f"No other model has a nested result, so {holder}."
+        verdict.text = f"No other model has a nested result, so {holder}.{note}"
         return verdict
 
     judge, winner = result.judge, candidates[0]
@@ -94,7 +96,7 @@ def decide(result: StudyResult, thresholds: Thresholds, incumbent: Incumbent | N
         verdict.checks[defender.name] = own
         if all(check.passed for check in own):
             verdict.champion, holder = defender.name, f"the champion's recipe, {defender.name}, holds"
-    verdict.text = f"{finding} So {holder}, and {winner.name} is the challenger."
+    verdict.text = f"{finding} So {holder}, and {winner.name} is the challenger.{note}"
     return verdict
 
 
@@ -141,15 +143,11 @@ def _lead(
 
 
 def _within(name: str, figure: float | None, low: float | None, high: float | None, failure: str) -> Check:
-    rule = (
-        f"at most {high:g}"
-        if low is None
-        else f"at least {low:g}"
-        if high is None
-        else f"{low:g} to {high:g}"
-    )
+    limits = [
+        f"{words} {limit:g}" for words, limit in (("at least", low), ("at most", high)) if limit is not None
+    ]
     passed = figure is not None and (low is None or figure >= low) and (high is None or figure <= high)
-    return Check(name, figure, rule, passed, failure)
+    return Check(name, figure, " and ".join(limits), passed, failure)
 
 
 def _one_sided_p(effect: Estimate, tried: int = 1) -> float | None:
@@ -171,6 +169,8 @@ def _finding(result: StudyResult, verdict: Verdict, thresholds: Thresholds) -> s
         return f"{change}."
     if not failed.keys() & {"gain", "added_value_p"}:
         return f"{change}, but {' and '.join(failed.values())}."
+    if gain.high < 0:
+        return f"No gain: {change}, so it is worse."
     if events >= thresholds.enough_events and gain.high < thresholds.worthwhile_gain * result.judge.gain_unit:
         return f"No gain: {change}, which rules out a worthwhile one."
     return f"Too few events to know ({events}): {change}, which shows no clear gain but can't rule one out."

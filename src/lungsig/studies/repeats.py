@@ -45,5 +45,5 @@ def _same_ids(cohorts: Sequence[Cohort]) -> Iterator[tuple[Patient, Patient]]:
                 one, other = first.clinical.loc[ids, column], second.clinical.loc[ids, column]
                 close = one == other if one.dtype == object else (one - other).abs() <= TOLERANCES[column]
                 agree &= (close | one.isna() | other.isna()).to_numpy()
-            if agree.sum() >= len(ids) / 2:
+            if agree.sum() >= 0.75 * len(ids):
                 yield from (((first.name, patient), (second.name, patient)) for patient in ids)

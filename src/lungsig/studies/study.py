@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from lungsig.cohort.arrays import outcome_array
 from lungsig.cohort.endpoints import COLUMNS, follow_up
 from lungsig.cohort.patients import Patients
+from lungsig.errors import some
 from lungsig.evaluation.estimates import Evaluation
 from lungsig.evaluation.judge import Judge
 from lungsig.preprocess.inputs import Inputs
@@ -68,7 +69,7 @@ class Variant:
     def obstacle(self, patients: Patients) -> str | None:
         """Say why this variant can't be fitted on `patients`, if it can't."""
         if self.pipeline[0].genes and not len(patients.genes):
-            return f"{patients.name} has no expression to use"
+            return f"{some(sorted(set(patients.cohort_names) - set(patients.scales)))} has no expression"
         if unknown := [name for name in self.pipeline[0].covariates if _incomplete(patients, name)]:
             return f"not every patient has a recorded {', '.join(unknown)}"
         absent = [gene for gene in self.genes if gene not in patients.genes]

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from lungsig.cohort.origins import origins
+from lungsig.cohort.origins import TCGA_SITES, comes_from
 from lungsig.cohort.patients import Patients
 from lungsig.errors import InputError, some
 from lungsig.evaluation.estimates import Estimate, Evaluation
@@ -43,9 +43,7 @@ def train_study(
     folds = make_folds(study, training)
     result = StudyResult(enrolment, study.judge(training), folds, {})
     for variant in variants:
-        result.variants[variant.name] = own = VariantResult(
-            variant, notes=[variant.caveat] if variant.caveat else []
-        )
+        result.variants[variant.name] = own = VariantResult(variant, notes=_caveats(variant, enrolment))
         if obstacle := variant.obstacle(training):
             own.status, own.reason = (
                 "failed" if variant.name in study.settings.variants else "skipped",
@@ -79,8 +77,12 @@ def train_study(
     if study.settings.published:
         shared = Shared()
         for own in _finished(result):
-            with _failing_alone(own):
+            try:
                 own.evaluations += study.published(own.variant, training, enrolment.external, shared)
+            except InputError as error:
+                own.notes.append(f"The published protocol can't run here: {error}")
+            except Exception as error:
+                _fail(own, error)
     return result
 
 
@@ -96,12 +98,31 @@ def make_folds(study: Study, patients: Patients) -> np.ndarray:
             f"{sites.nunique()} sites. Lower `folds` in params.yaml, or use --holdout-site."
         )
     codes = pd.factorize(sites, sort=True, use_na_sentinel=False)[0]
-    return assign_site_folds(codes, settings.folds, settings.repeats, settings.seed)
+    folds = assign_site_folds(codes, settings.folds, settings.repeats, settings.seed)
+    for rows in training_rows(folds):
+        if unseen := set(patients.cohort_names) - set(patients.cohorts[rows]):
+            raise InputError(
+                f"Split by site, all of {some(unseen)} falls in one fold, so it can't be pooled. "
+                "Make it an external cohort instead."
+            )
+    return folds
 
 
 def training_rows(folds: np.ndarray) -> list[np.ndarray]:
     """Return the training rows of each fold of each repeat."""
     return [np.flatnonzero(repeat != fold) for repeat in folds for fold in np.unique(folds)]
+
+
+def _caveats(variant: Variant, enrolment: Enrolment) -> list[str]:
+    """Add to a variant's own caveat any source that matches no cohort, since a typo would hide contamination."""
+    cohorts, caveats = (
+        [enrolment.training, *enrolment.external.values()],
+        [variant.caveat] if variant.caveat else [],
+    )
+    for name in variant.discovered_in:
+        if name not in TCGA_SITES and not any(comes_from(patients, name) for patients in cohorts):
+            caveats.append(f"It was discovered in {name}, which is taken to be none of these cohorts.")
+    return caveats
 
 
 def _finished(result: StudyResult) -> list[VariantResult]:
@@ -114,7 +135,11 @@ def _failing_alone(own: VariantResult) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        own.status, own.reason, own.model, own.evaluations = "failed", Failure.of(error).reason, None, []
+        _fail(own, error)
+
+
+def _fail(own: VariantResult, error: Exception) -> None:
+    own.status, own.reason, own.model, own.evaluations = "failed", Failure.of(error).reason, None, []
 
 
 def _collect(
@@ -164,10 +189,9 @@ def _baselines(result: StudyResult) -> dict[str, VariantResult]:
     return ({judge.gain: baselines[0]} if baselines else {}) | yardsticks
 
 
-def _labelled(evaluation: Evaluation, variant: Variant, *seen: Patients) -> Evaluation:
+def _labelled(evaluation: Evaluation, variant: Variant, patients: Patients) -> Evaluation:
     """Relabel the result of a fixed list on patients that it was discovered in."""
-    sources = {name.lower() for name in variant.discovered_in}
-    if any(sources & origins(patients) for patients in seen):
+    if any(comes_from(patients, name) for name in variant.discovered_in):
         return replace(evaluation, protocol="contaminated")
     return evaluation
 
@@ -200,6 +224,12 @@ def _ready_for(model: Model, enrolment: Enrolment, patients: Patients) -> tuple[
     """Make a model ready for an external cohort or a held-out site."""
     if absent := [field.name for field in model.fields if field.name not in patients.clinical]:
         raise NotScorableError(f"{patients.name} doesn't record {some(absent)}.")
+    for field in (field for field in model.fields if field.seen and field.terms):
+        if unknown := set(patients.clinical[field.name]) - set(field.accepted):
+            raise NotScorableError(
+                f"{field.name} in {patients.name} has {some(sorted(map(str, unknown)))}, but the model knows "
+                f"{some(field.accepted, 20)}. Spell its categories as the training cohort does."
+            )
     if patients.name not in enrolment.references:
         if model.genes and (unseen := set(patients.cohort_names) - set(model.trained_on)):
             raise NotScorableError(f"All of {some(unseen)} is held out. Make it an external cohort instead.")

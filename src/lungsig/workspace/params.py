@@ -70,7 +70,7 @@ def _plan(params: Params, name: str, flags: Mapping[str, Any], real: list[str]) 
     demo_cohorts = {key: demo.pop(key) for key in ("train", "external") if key in demo}
     settings = _parse(settings_type, entry, f"study {name}")
     if not settings.train:
-        unassigned = [cohort for cohort in real if cohort not in settings.external]
+        unassigned = [cohort for cohort in real if cohort not in settings.cohorts]
         if len(unassigned) != 1 and (real or "train" not in demo_cohorts):
             raise InputError(
                 f"Which cohort should {name} train on? Pass --train COHORT, or set `train` under "
