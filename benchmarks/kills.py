@@ -5,6 +5,7 @@ file-size limit of 0) at a moment drawn evenly from the time in which it writes.
 """
 
 import argparse
+import itertools
 import os
 import random
 import shutil
@@ -34,6 +35,7 @@ PARAMS = """
 studies:
   prognosis: {train: demo-rnaseq, external: demo-array, variants: [cox-seeds-clinical], repeats: 2, random_sets: 50}
 """
+ATTEMPTS = 10
 WAYS: dict[str, Callable[[psutil.Process], None]] = {
     "SIGKILL": lambda process: process.kill(),
     "Ctrl-C": lambda process: os.killpg(process.pid, signal.SIGINT),
@@ -142,9 +144,16 @@ def main() -> None:
     with prefect_server(create_workspace(folder / "server")) as server:
         server.flows("main_job").run(str(workspace.root), [], {})
         spans = {stop: stop(workspace, 1, None, 0)[1] for stop in (stop_add, stop_run)}
-        for number, way in enumerate(ways, 2):
-            stop, share = (stop_add, stop_run)[number % 2], rng.random()
-            status, _, outcome = stop(workspace, number, way, share * spans[stop])
+        numbers = itertools.count(2)
+        for stop, way in zip(itertools.cycle(spans), ways):
+            # A command that finished first was not interrupted, and doesn't count.
+            for _ in range(ATTEMPTS):
+                share = rng.random()
+                status, _, outcome = stop(workspace, next(numbers), way, share * spans[stop])
+                if status:
+                    break
+                spans[stop] *= 0.8
+            assert status, f"{way} never stopped the command"
             name = stop.__name__.removeprefix("stop_")
             print(f"{name}: {way} at {share:.0%}, exit status {status}; whole, with {outcome}", flush=True)
     shutil.rmtree(folder)

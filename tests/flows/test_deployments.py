@@ -142,7 +142,8 @@ def test_both_deployments_run_on_the_commands_own_server_and_end_with_it(workspa
             answer = httpx.post(
                 api + path, json=body, auth=tuple(password.split(":")), trust_env=False, timeout=60
             )
-            return answer.raise_for_status().json()
+            # The server asks for another try while its database is busy.
+            return post(path, **body) if answer.status_code == 503 else answer.raise_for_status().json()
 
         wait_until(lambda: len(post("/deployments/filter")) == 2)
         served = post("/deployments/filter")
