@@ -3,13 +3,17 @@ import os
 import re
 import shutil
 from dataclasses import replace
+from html import unescape
 
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from support import lungsig, simulated, studied, write_cohort_files
 
+from lungsig.registry.card import model_card
 from lungsig.registry.champions import aliased, apply_verdict
+from lungsig.registry.leaderboard import latest_results
+from lungsig.registry.packaging import load_frozen
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
 from lungsig.report import chapter
@@ -155,6 +159,15 @@ def test_a_version_has_a_model_card_and_a_study_its_leaderboard(reported):
     assert 0.5 < run.data.metrics["winner.c_index"] < 1
 
 
+def test_a_name_in_a_model_card_stays_text(reported):
+    store = Store(reported / "mlruns")
+    (results,) = latest_results(store, "prognosis")
+    model, _ = load_frozen(store, results["variants"]["panel"]["run_id"])
+    card = model_card(results | {"notes": [f"{SCRIPT} ![](https://example.org/x.png)"]}, "panel", model)
+    assert not any(markup in card for markup in ("<script", "![", "https://"))
+    assert SCRIPT in unescape(card)
+
+
 def test_a_run_redraws_only_the_study_that_changed_and_spares_other_files(reported, tmp_path, monkeypatch):
     root, drawn, write = shutil.copytree(reported, tmp_path / "copy"), [], chapter.write_chapter
     monkeypatch.setattr(
@@ -173,11 +186,12 @@ def test_a_run_redraws_only_the_study_that_changed_and_spares_other_files(report
 
 
 def test_a_run_ends_with_a_report_and_outlives_its_failure(workspace, monkeypatch):
+    assert "The report is" in lungsig("-C", workspace, "run").out
     assert "Kaplan-Meier" in (workspace / "reports/report.html").read_text("utf-8")
     shutil.rmtree(workspace / "reports")
     monkeypatch.setattr(chapter, "write_chapter", lambda *_: 1 / 0)
     outcome = lungsig("-C", workspace, "run")
-    assert outcome.status == 0 and "@champion" in outcome.out
+    assert outcome.status == 0 and "@champion" in outcome.out and "The report is" not in outcome.out
     assert "the report could not be made" in (workspace / ".lungsig/lungsig.log").read_text()
 
 
@@ -210,7 +224,7 @@ def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, cur
         "predict",
         study,
         "--variant",
-        "clinical",
+        "clinical-tree" if study == "recurrence" else "panel",
         *files,
         "-o",
         tmp_path / "out.csv",
@@ -226,4 +240,4 @@ def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, cur
         for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
     )
     assert scored.locator("polyline").count() == curves
-    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 3
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(margin=dict.fromkeys(["top", "bottom"], "15mm")))) == 3

@@ -62,12 +62,19 @@ def ui(context: typer.Context, port: Port = 5000) -> None:
         from lungsig.registry.store import Store
 
         store = Store(workspace.mlruns)
+        experiments = {study: store.experiment(study) for study in store.studies()}
     if store.uri.startswith("http"):
         out.print("Your runs are on the server in MLFLOW_TRACKING_URI. Open that address in a browser.")
         return
     with _listening(LOOPBACK, port) as listener:
         port = listener.getsockname()[1]
     out.print(f"Open http://{LOOPBACK}:{port} in a browser, and stop it with Ctrl-C.")
+    # MLflow opens on its pages for language models, where an experiment looks empty.
+    out.print("Choose “Model training” at the top left, or go straight to a study's runs:")
+    for study, number in experiments.items():
+        out.print(
+            f"  {study}: http://{LOOPBACK}:{port}/#/experiments/{number}/runs?workflowType=machine_learning"
+        )
     command = ["mlflow", "ui", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
     # Without the last, MLflow starts over a dozen more processes.
     settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}

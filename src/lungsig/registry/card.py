@@ -8,7 +8,7 @@ from lungsig.scoring.model import Model
 
 # MLflow's SQL stores hold no longer description.
 LONGEST = 5000
-SIMULATED = "**SIMULATED DATA.** This model says nothing about real patients."
+MARKUP = re.compile(r"[\\`*\[\]<>|&~@]|\b_|_\b|:(?=//)|(?<=www)\.")
 USE = "It is not for deciding anyone's care."
 LIMITS = (
     "The figures are from past patients, and may not hold in another hospital or era.",
@@ -25,15 +25,16 @@ def model_card(results: dict[str, Any], variant: str, model: Model) -> str:
             f"{len(model.signature)} genes and {len(model.genes) - len(model.signature)} reference genes"
         )
     parts = [
-        *[SIMULATED] * results["simulated"],
+        # MLflow's list of versions shows the first few words, as plain text.
+        "SIMULATED DATA. " * results["simulated"] + _text(f"{variant} on {results['cohort']}."),
         f"**{RESEARCH_ONLY}** {USE}",
         "### Use",
-        _text(f"{results['question']} This is {variant}: {own['about']}"),
+        _text(f"{results['question']} The model: {own['about']}"),
         _text(f"It takes {', '.join(inputs) or 'no inputs'}. It gives {', '.join(model.answer.served)}."),
         "### Data",
         _list(_data(results, model)),
-        "### Results",
-        _figures(results, own),
+        "### Results, with 95% intervals",
+        _list(_figures(results, own)),
         "### Limits",
         "\n".join([*(f"- {limit}" for limit in LIMITS), _list(_limits(results, variant))]),
     ]
@@ -60,15 +61,13 @@ def _data(results: dict[str, Any], model: Model) -> list[str]:
     return lines
 
 
-def _figures(results: dict[str, Any], own: dict[str, Any]) -> str:
-    metrics = results["metric"], results["gain"]
-    rows = [["Protocol", "Cohort", *(f"{metric_name(name)} (95% interval)" for name in metrics)]]
-    for one in (one for one in own["evaluations"] if one["protocol"] != "published"):
-        rows.append(
-            [one["protocol"], one["cohort"], *(with_interval(one["metrics"].get(m), m) for m in metrics)]
-        )
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
-    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+def _figures(results: dict[str, Any], own: dict[str, Any]) -> list[str]:
+    return [
+        f"{metric_name(metric)} ({one['protocol']}, {one['cohort']}): {with_interval(one['metrics'][metric], metric)}."
+        for one in own["evaluations"]
+        for metric in (results["metric"], results["gain"])
+        if one["protocol"] != "published" and metric in one["metrics"]
+    ]
 
 
 def _limits(results: dict[str, Any], variant: str) -> list[str]:
@@ -97,4 +96,4 @@ def _list(lines: list[str]) -> str:
 
 def _text(text: str) -> str:
     """Keep names from being read as Markdown, HTML or a link."""
-    return re.sub(r"[\\`*_\[\]<>|&~]|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))
+    return MARKUP.sub(lambda found: f"&#{ord(found[0])};", " ".join(text.split()))

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Metric, Param
 
+from lungsig.errors import some
 from lungsig.evaluation.estimates import Evaluation
 from lungsig.provenance import code_version
 from lungsig.registry.packaging import package
@@ -58,6 +59,8 @@ def log_study(
     parent_tags = tags | {f"looked_at.{key}": name for name, (key, _) in looks.items()} | {"level": "study"}
     parent_tags |= {"winner": verdict.winner or "none", "baseline": verdict.baseline or "none"}
     label = f"{study.name} on {training.name}" + (" (simulated)" if training.simulated else "")
+    label += f", tested on {some(enrolment.external, 2)}" * bool(enrolment.external)
+    label += f", where {str(study.settings.where)[:40]}" * bool(study.settings.where)
     parameters = study.settings.model_dump() | {
         f"digest.{name}": digest for name, digest in data.digests.items()
     }

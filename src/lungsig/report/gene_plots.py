@@ -80,7 +80,11 @@ def draw_network(axes: Axes, table: pd.DataFrame) -> None:
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     for (start, end), score in zip(places[ends], table["score"], strict=True):
         chord = Path([start, 0.3 * (start + end), end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
-        line = {"edgecolor": f"{GREY}aa", "linestyle": "-" if score > 0 else "--", "linewidth": 2 * score**2}
+        line = {
+            "edgecolor": f"{GREY}aa",
+            "linestyle": "-" if score > 0 else "--",
+            "linewidth": 0.4 + 1.6 * score**2,
+        }
         axes.add_artist(PathPatch(chord, fill=False, **line))
     chosen = np.isin(genes, [*table["gene"], *table["partner"][table["both_in_signature"]]])
     axes.plot(*places[chosen].T, "o", markersize=8, color=COLOURS[0], label="signature")

@@ -15,6 +15,9 @@ from lungsig.report.sheet import Sheet
 MOST_GENES, NETWORK_GENES, PARTNERS, MOST_PATHWAYS = 50, 20, 2, 10
 # The steps that make a study's first, broad choice of genes.
 SEED_TABLES = ("seeds", "screen", "wilcoxon", "vote")
+BENEFIT_WEIGHTS = (
+    "Here the score is chemotherapy's log hazard ratio, so a negative weight means more benefit."
+)
 NUMBERS = (
     "A gene's number is its weight per log2 unit, and a reference gene's is its usual log2 level. Use the column of "
     "the cohort that was measured as the patient was, and skip its blanks."
@@ -72,10 +75,13 @@ def _genes(sheet: Sheet, logged: Logged, variant: str) -> None:
         .rename(columns=lambda name: name.replace("_", " "))
     )
     panels = [Panel(BARS, chosen[["gene", name]].dropna()) for name in ("weight", "selection frequency")]
-    sheet.figure("genes", panels, of=variant, data=genes)
+    of_benefit = logged.results["kind"] == "benefit"
+    sheet.figure("genes", panels, of=variant, note=BENEFIT_WEIGHTS * of_benefit, data=genes)
     if "heat_map" in tables:
-        rising = "benefit" if logged.results["kind"] == "benefit" else "risk"
-        note, table = f"The predicted {rising} rises to the right.", tables["heat_map"]
+        note, table = (
+            f"The predicted {'benefit' if of_benefit else 'risk'} rises to the right.",
+            tables["heat_map"],
+        )
         sheet.figure("heat_map", [Panel(HEAT_MAP, table)], of=variant, note=note, data=table)
     signatures = {name: set(genes) for name, own in logged.fitted.items() if (genes := _signature(own))}
     if len(signatures) > 1:

@@ -49,7 +49,7 @@ def statements(logged: Logged) -> dict[str, str]:
         "data": f"Models were developed on {sources['train']}"
         + f" and tested, unchanged, on {sources['external']}" * bool(settings["external"])
         + "."
-        + f" Patients of the sites {', '.join(settings['holdout_sites'])} were held out for testing."
+        + f" Of those, the patients of {', '.join(settings['holdout_sites'])} were held out for testing."
         * bool(settings["holdout_sites"]),
         "participants": f"Only patients with {settings['where']} were eligible. " * bool(settings["where"])
         + (f"Left out were {', '.join(left_out)}." if left_out else "No patient was left out."),

@@ -19,10 +19,10 @@ NAMES = {
     "label": "Predicted group",
     "recommendation": "The model favours",
     "benefit_months": "Months gained with chemotherapy",
-    "benefit_months_low": "Months gained, lower 95% limit",
-    "benefit_months_high": "Months gained, upper 95% limit",
-    "months_observation": "Mean months up to the horizon, observation",
-    "months_chemo": "Mean months up to the horizon, chemo",
+    "benefit_months_low": "at least (95% limit)",
+    "benefit_months_high": "at most (95% limit)",
+    "months_observation": "Mean months, observation",
+    "months_chemo": "Mean months, chemo",
 }
 
 
@@ -46,7 +46,7 @@ def patient_pages(model: Model, patients: pd.DataFrame, answers: pd.DataFrame, a
                     _result(name, answer[name]) for name in model.answer.served if pd.notna(answer[name])
                 ],
                 "inputs": [(name, _plain(values[row])) for name, values in clinical.items()]
-                + [("expression measured as in", answer["platform"])] * bool(model.genes),
+                + [("platform", answer["platform"])] * bool(model.genes),
                 "curves": {arm: _points(years, shares[row]) for arm, (years, shares) in curves.items()},
                 "drivers": _strongest(drivers.columns, parts[row]),
             }
@@ -59,9 +59,7 @@ def patient_pages(model: Model, patients: pd.DataFrame, answers: pd.DataFrame, a
         colours=COLOURS,
         last_year=last_year,
         ticks=range(0, int(last_year) + 1, 1 + int(last_year) // 11),
-        driven="the months gained with chemotherapy"
-        if "benefit_months" in model.answer.served
-        else "the risk",
+        driven="the gain" if "benefit_months" in model.answer.served else "the risk",
         **about,
     )
 

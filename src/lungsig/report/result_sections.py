@@ -37,7 +37,7 @@ PAPERS_METRICS = (
 DRAWN_ELSEWHERE = ("per_fold", "random_sets", "subgroups")
 # These are too long to show but among every variant's tables.
 LONG_LISTS = ("bags", "forest_tuning")
-PREVIEW_ROWS = 6
+PREVIEW_ROWS, MOST_PANELS = 6, 12
 LEAKY = "The paper's procedure, leaks included"
 
 
@@ -60,8 +60,8 @@ def results(sheet: Sheet, logged: Logged) -> None:
     if len(subgroups := comparisons.within_subgroups(evaluations)):
         sheet.figure("subgroups", comparisons.subgroup_panels(subgroups), of=variant, data=subgroups)
     sheet.say(
-        f"The curves are those of {variant}, with any clinical variables that it uses, so a wide gap between risk "
-        "groups need not come from genes. A nested panel has each patient's held-out prediction from the first repeat."
+        f"The curves are those of {variant}, with any clinical variables that it uses, so they show the whole "
+        "model and not its gain. A nested panel has each patient's held-out prediction from the first repeat."
     )
     _evaluations(sheet, logged, evaluations, variant)
     sheet.fold(f"Every measure of {variant}")
@@ -148,7 +148,7 @@ def _evaluations(sheet: Sheet, logged: Logged, evaluations: Sequence[Evaluated],
         of = "" if name in OF_THE_PATIENTS else variant or "published protocol"
         file = name if variant else f"published_{name}"
         if name in PLOTS:
-            panels = [Panel(PLOTS[name], one.tables[name], _title(name, one)) for one in having]
+            panels = [Panel(PLOTS[name], one.tables[name], _title(name, one)) for one in having[:MOST_PANELS]]
             note, warning = _reading_note(logged, name, having), "" if variant else LEAKY
             sheet.figure(name, panels, of, note, file, stacked, warning)
         elif name not in LONG_LISTS and "gene" not in stacked:
@@ -172,6 +172,10 @@ def _reading_note(logged: Logged, name: str, evaluations: Sequence[Evaluated]) -
     notes = []
     if name == "kaplan_meier" and logged.results["kind"] == "benefit":
         notes.append("Those who followed the rule against those who didn't, which is confounded.")
+    if len(evaluations) > MOST_PANELS:
+        notes.append(
+            f"The first {MOST_PANELS} of {len(evaluations)}: the table has all, and MLflow their plots."
+        )
     if name.endswith("kaplan_meier"):
         notes.append(f"The event is {EVENTS[logged.results['settings']['endpoint']]}.")
     if name == "kaplan_meier" and evaluations[0].protocol != "published":

@@ -56,8 +56,8 @@ def read_knowledge(
 ) -> "Knowledge":
     from lungsig.readers.download import Downloader
     from lungsig.readers.files import read_file
+    from lungsig.readers.gmt import read_pathways
     from lungsig.readers.networks import read_edges, string_network
-    from lungsig.readers.sources import read_pathways
     from lungsig.report.enrichment import gene_sets
     from lungsig.report.gene_sections import Knowledge
 
