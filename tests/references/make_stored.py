@@ -1,0 +1,40 @@
+"""Store a simulated cohort and small models in today's formats. Run it once per format, and keep what it wrote."""
+
+import json
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support import simulated, studied
+
+from lungsig.registry.probes import probe_patients, training_time_answers
+from lungsig.scoring import storage
+from lungsig.workspace import cohort_files
+
+# Between them, these hold every kind of answer and form.
+MODELS = {
+    "prognosis": {"variants": ["panel"], "panel_genes": 12},
+    "benefit": {"variants": ["panel", "forest", "boosted"], "trees": 10, "forest_grid": 1},
+    "stage": {"variants": ["ifs-svm"], "top_genes": 5, "panel_sizes": 1},
+    "recurrence": {"variants": ["average", "panel"], "population": 4, "generations": 1, "trees": 3},
+    "hybrid": {"variants": ["pnn-cox"], "population": 5, "generations": 1, "feedback_samples": 1},
+}
+
+here = Path(__file__).parent
+cohort = simulated(patients=200, genes=60, chemo="randomised", interaction_hazard_ratio=0.4, hazard_ratio=2.5)
+for kind, settings in MODELS.items():
+    result = studied(kind, cohort, folds=2, **settings)
+    for variant in settings["variants"]:
+        model, folder = (
+            result.variants[variant].model,
+            here / f"model-format-{storage.FORMAT}" / f"{kind}-{variant}",
+        )
+        storage.save(model, folder)
+        patients = probe_patients(model)[:2]
+        answers = training_time_answers(model, patients)
+        expected = {"patients": patients.to_dict("list"), "answers": answers.to_dict("list")}
+        (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+
+small = simulated(patients=12, genes=5)
+cohort_files.write_cohort(small, here / f"cohort-format-{cohort_files.FORMAT}" / small.digest)
