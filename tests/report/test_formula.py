@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import pytest
 from support import raw_table, simulated, studied
@@ -24,7 +25,7 @@ def by_hand(formula, column, patient):
     ]
     score = numbers["constant"]["constant"]
     for gene, weight in numbers["gene"].items():
-        loading = sum(excess) / len(excess)
+        loading = sum(excess) / len(excess) if excess else 0
         score += weight * (patient[gene] - loading if logged else math.log2(1 + patient[gene] / 2**loading))
     return score + sum(weight * term_value(term, patient) for term, weight in numbers["clinical"].items())
 
@@ -92,6 +93,14 @@ def test_chemotherapys_hazard_ratio_can_be_worked_out():
     scores, answers, _ = both_ways(model, COUNTS)
     arms = zip(answers["survival_3y_chemo"], answers["survival_3y_observation"], strict=True)
     assert scores == pytest.approx([math.log(math.log(a) / math.log(b)) for a, b in arms], abs=1e-4)
+
+
+def test_a_targeted_panel_needs_no_reference_genes():
+    cohort = replace(ARRAY, expression=ARRAY.expression.iloc[:, :40])
+    model = studied("prognosis", cohort, variants=["panel"], folds=2).variants["panel"].model
+    scores, answers, steps = both_ways(model, cohort)
+    assert "e = x for each gene" in steps
+    assert scores == pytest.approx(answers["risk_score"], abs=1e-4)
 
 
 def test_a_tree_has_no_formula():

@@ -19,7 +19,7 @@ LIMITS = (
 def model_card(results: dict[str, Any], variant: str, model: Model) -> str:
     """Give a variant's use, data, results and limits, from its study's `results.json`."""
     own = results["variants"][variant]
-    inputs = [field.name for field in model.fields]
+    inputs = [field.name for field in model.fields if field.terms]
     if model.genes:
         inputs.append(
             f"{len(model.signature)} genes and {len(model.genes) - len(model.signature)} reference genes"

@@ -102,6 +102,8 @@ def _normalising(model: Model) -> list[str]:
             else "L = the mean, over the reference genes, of (log2(x) - the gene's number), with an x under "
             "1/1024 taken as 1/1024. Then e = log2(1 + x / 2^L) for each gene."
         )
+        if platform.scale in LOG_SCALES and not len(platform.references):
+            way = "e = x for each gene, since there are no reference genes."
         ways.append(f"If the patient's values x are {platform.scale}, as in {platform.name}: {way}")
     return [" ".join(ways)] if ways else []
 

@@ -44,6 +44,9 @@ def statements(logged: Logged) -> dict[str, str]:
         for role in ("train", "external")
     }
     genes = len(logged.tables.get("measured_genes", ()))
+    scaled = logged.signature is not None and any(
+        len(platform.references) for platform in logged.models[logged.signature].platforms
+    )
     return {
         "simulated": "All patients were simulated." * record["simulated"],
         "data": f"Models were developed on {sources['train']}"
@@ -59,10 +62,10 @@ def statements(logged: Logged) -> dict[str, str]:
         + "."
         + f" Genes were chosen from the {genes:,} measured." * bool(genes),
         "preparation": (
-            "Each patient's expression was normalised to reference genes chosen in the training data, and each gene "
-            "was then standardised within its cohort, without outcomes."
-        )
-        * bool(genes),
+            "Each patient's expression was normalised to reference genes chosen in the training data. "
+            * scaled
+            + "Each gene was standardised within its cohort, without outcomes." * bool(genes)
+        ),
         "notes": " ".join(record["notes"]),
         "models": _models(logged),
         "validation": _validation(logged),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from lungsig.report.colours import COLOURS
 from lungsig.report.templating import fill
+from lungsig.scoring.benefit import ARMS
 from lungsig.scoring.checks import check
 from lungsig.scoring.model import Model
 
@@ -21,8 +22,7 @@ NAMES = {
     "benefit_months": "Months gained with chemotherapy",
     "benefit_months_low": "at least (95% limit)",
     "benefit_months_high": "at most (95% limit)",
-    "months_observation": "Mean months, observation",
-    "months_chemo": "Mean months, chemo",
+    "months": "Mean months",
 }
 
 
@@ -42,10 +42,10 @@ def patient_pages(model: Model, patients: pd.DataFrame, answers: pd.DataFrame, a
         if not answer["problem"]:
             page |= {
                 "unusual": answer["unusual"],
-                "results": [
-                    _result(name, answer[name]) for name in model.answer.served if pd.notna(answer[name])
-                ],
-                "inputs": [(name, _plain(values[row])) for name, values in clinical.items()]
+                "results": _results({name: answer[name] for name in model.answer.served}),
+                "inputs": [
+                    (name, _plain(values[row])) for name, values in clinical.items() if pd.notna(values[row])
+                ]
                 + [("platform", answer["platform"])] * bool(model.genes),
                 "curves": {arm: _points(years, shares[row]) for arm, (years, shares) in curves.items()},
                 "drivers": _strongest(drivers.columns, parts[row]),
@@ -95,9 +95,20 @@ def _strongest(names: pd.Index, parts: np.ndarray) -> list[tuple[str, float, flo
     return [(names[i], parts[i], abs(parts[i] / parts[order[0]])) for i in order if parts[i]]
 
 
+def _results(answer: dict[str, Any]) -> dict[str, list[tuple[str, str]]]:
+    """Give the rows of each table: the result, and then what is predicted under each arm."""
+    tables = defaultdict(list)
+    for name, value in answer.items():
+        stem, _, arm = name.rpartition("_")
+        if pd.notna(value):
+            title, name = (f"With {arm}", stem) if arm in ARMS else ("Result", name)
+            tables[title].append(_result(name, value))
+    return tables
+
+
 def _result(name: str, value: Any) -> tuple[str, str]:
     if found := SURVIVAL.fullmatch(name):
-        return f"Event-free at year {found[1]}" + (f", {found[2]}" if found[2] else ""), f"{value:.0%}"
+        return f"Event-free at year {found[1]}", f"{value:.0%}"
     text = f"{value:.0%}" if name == "probability" else f"{value:.2f}" if isinstance(value, float) else value
     return NAMES.get(name, name.replace("_", " ").capitalize()), text
 

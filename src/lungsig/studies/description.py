@@ -7,13 +7,14 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from lungsig.evaluation.censoring import horizon_weights, supported
+from lungsig.evaluation.classification import ClassificationJudge
 from lungsig.evaluation.decision_curve import decision_curve
 from lungsig.evaluation.estimates import Evaluation
 from lungsig.evaluation.judge import Judge
 from lungsig.evaluation.patient_table import patient_table
 from lungsig.evaluation.protocols import Repeats
 from lungsig.evaluation.subgroups import subgroup_table
+from lungsig.evaluation.survival import SurvivalJudge
 from lungsig.preprocess.inputs import Inputs
 from lungsig.scoring.answers import survival_column
 from lungsig.studies.enrolment import Enrolment
@@ -85,18 +86,18 @@ def _compare(
     evaluation.tables["subgroups"] = subgroup_table(
         judge, folds, model, baseline, study.events(patients), settings.seed
     )
-    y, both = study.outcome(patients), {"model": model[0], "baseline": baseline[0]}
-    horizon = round(settings.horizon, 4)
-    if "probability" in model[0]:
+    both = {"model": model[0], "baseline": baseline[0]}
+    if isinstance(judge, ClassificationJudge):
         risks = {name: table["probability"].to_numpy() for name, table in both.items()}
-        evaluation.tables["decision_curve"] = decision_curve(risks, y["label"], y["weight"])
-    elif survival_column(horizon) in model[0] and supported(y["years"], horizon):
-        risks = {name: 1 - table[survival_column(horizon)].to_numpy() for name, table in both.items()}
-        if np.isfinite([*risks.values()]).all():
-            weights = horizon_weights(y["years"], y["event"], horizon, patients.groups())
-            evaluation.tables["decision_curve"] = decision_curve(
-                risks, y["event"] & (y["years"] <= horizon), weights
-            )
+        evaluation.tables["decision_curve"] = decision_curve(risks, judge.actual, judge.weight)
+    elif isinstance(judge, SurvivalJudge):
+        risks = {name: 1 - table[survival_column(judge.horizon)].to_numpy() for name, table in both.items()}
+        happened, weights = (
+            judge.event & (judge.time <= judge.horizon),
+            judge.censoring_weights[judge.horizon],
+        )
+        if weights.any() and np.isfinite([*risks.values()]).all():
+            evaluation.tables["decision_curve"] = decision_curve(risks, happened, weights)
 
 
 def _view_signatures(result: StudyResult) -> None:
