@@ -90,7 +90,10 @@ def register(store: Store, study: str, run_id: str) -> ModelVersion:
         card = model_card(results, tags["variant"], load_frozen(store, run_id)[0])
         source = f"{run.info.artifact_uri}/model"
         version = store.client.create_model_version(PREFIX + study, source, run_id, tags, description=card)
-    store.client.log_text(str(version.run_id), str(version.version), f"{FROZEN}/version.txt")
+    # A server may be reading the model, so its number is written only once.
+    with store.downloaded(str(version.run_id), f"{FROZEN}/version.txt") as written:
+        if written.read_text(encoding="utf-8") != str(version.version):
+            store.client.log_text(str(version.run_id), str(version.version), f"{FROZEN}/version.txt")
     return version
 
 
