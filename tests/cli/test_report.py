@@ -7,6 +7,7 @@ from html import unescape
 
 import pandas as pd
 import pytest
+from mirror import mirror  # noqa: F401
 from playwright.sync_api import sync_playwright
 from support import lungsig, simulated, studied, write_cohort_files
 
@@ -204,6 +205,19 @@ def test_an_edge_file_gives_a_string_network(workspace, tmp_path):
     assert list(pd.read_csv(workspace / "reports/manuscript/prognosis/tables/network.csv")["partner"]) == [
         "FRIEND"
     ]
+
+
+def test_genes_go_to_string_only_when_asked(workspace, mirror):  # noqa: F811
+    gene = lungsig("-C", workspace, "signature", "prognosis", "--json").json[0]["gene"]
+    assert lungsig("-C", workspace, "report").status == 0 and mirror.requests == []
+    before = (workspace / "reports/report.html").read_bytes()
+    assert lungsig("-C", workspace, "report", "--fetch-string").status == 1
+    assert gene in mirror.requests[0] and (workspace / "reports/report.html").read_bytes() == before
+    mirror.files[mirror.requests[0]] = (
+        f"preferredName_A\tpreferredName_B\tscore\n{gene}\tFRIEND\t0.9\n".encode()
+    )
+    assert lungsig("-C", workspace, "report", "--fetch-string").status == 0
+    assert "FRIEND" in (workspace / "reports/manuscript/prognosis/figures/network.svg").read_text("utf-8")
 
 
 def test_there_is_no_report_without_results(empty_workspace):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lungsig.report.colours import COLOURS
+from lungsig.report.colours import COLOURS, LINES
 
 TREE_LEVELS = 4
 
@@ -32,13 +32,17 @@ def draw_posteriors(axes: Axes, table: pd.DataFrame) -> None:
 
 
 def draw_panel_sizes(axes: Axes, table: pd.DataFrame) -> None:
-    for name, colour in zip(
-        table.filter(["auc", "sensitivity", "specificity", "precision"]), COLOURS, strict=False
-    ):
+    measures = table.filter(["auc", "sensitivity", "specificity", "precision"])
+    for name, colour, line in zip(measures, COLOURS, LINES, strict=False):
         axes.plot(
-            table["size"], table[name], color=colour, linewidth=1, label="AUC" if name == "auc" else name
+            table["size"],
+            table[name],
+            color=colour,
+            ls=line,
+            linewidth=1,
+            label="AUC" if name == "auc" else name,
         )
-    axes.set(xlabel="Genes in the panel", ylim=(0, 1.02))
+    axes.set(xlabel="Genes in the panel", ylabel="In held-out patients (0 to 1)", ylim=(0, 1.02))
     axes.legend(frameon=False, ncols=2)
 
 
@@ -65,8 +69,8 @@ def draw_tree(axes: Axes, table: pd.DataFrame) -> None:
 
 
 def draw_probability_by_grade(axes: Axes, table: pd.DataFrame) -> None:
-    for (grade, own), colour in zip(table.groupby("grade"), COLOURS, strict=False):
-        axes.plot(own["age"], own["probability"], color=colour, linewidth=1, label=grade)
+    for (grade, own), colour, line in zip(table.groupby("grade"), COLOURS, LINES, strict=False):
+        axes.plot(own["age"], own["probability"], color=colour, ls=line, linewidth=1, label=grade)
         for outcome, marker in ("favourable", "o"), ("unfavourable", "x"):
             axes.scatter(
                 "age",
@@ -77,5 +81,5 @@ def draw_probability_by_grade(axes: Axes, table: pd.DataFrame) -> None:
                 label="",
                 data=own[own["outcome"] == outcome],
             )
-    axes.set(xlabel="Age (a cross marks the event)", ylabel="Probability of the event", ylim=(0, 1))
+    axes.set(xlabel="Age in years (a cross marks the event)", ylabel="Probability of the event", ylim=(0, 1))
     axes.legend(frameon=False, title="Grade", loc="upper left")

@@ -21,8 +21,9 @@ def draw_run_plots(folder: Path, title: str) -> None:
             tables = read_tables(folder, [name for name in PLOTS if name not in OF_THE_PATIENTS])
             panels = [Panel(PLOTS[name], table) for name, table in tables.items() if len(table)]
         if panels:
-            # The title says whether the data are simulated.
-            (folder / "plots.png").write_bytes(render(panels, False, {"png": 100}, title)["png"])
+            # A long title may be cut off before its mark.
+            simulated = "(simulated)" in title
+            (folder / "plots.png").write_bytes(render(panels, simulated, {"png": 100}, title)["png"])
     except Exception as error:
         # The run is being logged, and is worth more than its picture.
         log.debug("A plot failed", exc_info=error)

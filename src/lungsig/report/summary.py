@@ -15,6 +15,11 @@ def verdict_sentence(results: Results) -> tuple[str, str]:
     if not winner:
         return "Not tested", verdict["text"][0].lower() + verdict["text"][1:]
     failed = {check["name"]: check["failure"] for check in verdict["checks"][winner] if not check["passed"]}
+    if not failed and verdict["gain"]["low"] <= 0:
+        return (
+            "Probably",
+            f"the model “{winner}” passes every check, though its gain over {baseline} could be nil.",
+        )
     if not failed:
         return "Yes", f"the model “{winner}” does better than {baseline}, and passes every check."
     if not failed.keys() & {"gain", "added_value_p"}:
