@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines.statistics import logrank_test
+from references.class_cases import figures, shuffled
 from support import edited, enrolled, raw_table, simulated, studied
 
 from lungsig.errors import InputError
@@ -124,8 +125,8 @@ def test_the_papers_test_is_fooled_by_confounding_and_ours_is_not():
 def test_the_landmark_removes_a_gain_that_is_only_immortal_time():
     cohort = clinical_only(simulated(patients=3000, genes=30, chemo="confounded", event_rate=0.8))
     cohort = edited(cohort, chemo=lambda table: table["chemo"].where(table["os_days"] > 180, "no"))
-    figures = metrics(studied("benefit", cohort, min_benefit_months=0), "treat-all")
-    assert figures["policy_value"].value > 4 and abs(figures["policy_value_landmark"].value) < 2
+    values = metrics(studied("benefit", cohort, min_benefit_months=0), "treat-all")
+    assert values["policy_value"].value > 4 and abs(values["policy_value_landmark"].value) < 2
 
 
 def test_each_treated_patient_is_charged_the_cost():
@@ -157,10 +158,10 @@ def test_the_published_protocol_gives_the_papers_tables():
 
 def test_followed_against_not_followed_is_lifelines_log_rank():
     time, event, followed = np.arange(1.0, 9), np.arange(8) != 5, np.array([0, 0, 1, 0, 1, 1, 0, 1], bool)
-    figures, _ = followed_test(followed, time, event)
+    ours, _ = followed_test(followed, time, event)
     theirs = logrank_test(time[followed], time[~followed], event[followed], event[~followed])
-    assert figures["log_rank_p"].value == pytest.approx(theirs.p_value)
-    assert (figures["followed_median_years"].value, figures["not_followed_median_years"].value) == (5, 2)
+    assert ours["log_rank_p"].value == pytest.approx(theirs.p_value)
+    assert (ours["followed_median_years"].value, ours["not_followed_median_years"].value) == (5, 2)
 
 
 def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch):
@@ -176,6 +177,16 @@ def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch):
     for name in before:
         assert before[name].out_of_fold[0].iloc[0].equals(after[name].out_of_fold[0].iloc[0]), name
         assert not before[name].out_of_fold[0].iloc[1].equals(after[name].out_of_fold[0].iloc[1]), name
+
+
+def test_shuffled_outcomes_fool_no_variant():
+    cohort = simulated(patients=300, genes=1500, module_size=1, chemo="randomised")
+    result = studied("benefit", shuffled(cohort, ["os_days", "os_event"]), folds=3, **SMALL)
+    concordance = figures(result, "c_index")
+    assert set(concordance.index) == {variant.name for variant in result.enrolment.study.variants()}
+    assert concordance.between(0.42, 0.58).all()
+    assert (figures(result, "policy_gain") < 2).all()
+    assert decide(result, Thresholds()).champion in BASELINES
 
 
 def test_a_pool_with_an_unmeasured_cohort_runs_on_clinical_variables_alone():
@@ -213,6 +224,19 @@ def test_unknown_treatment_is_left_out_and_counted():
 def test_a_cohort_that_cannot_answer_is_refused(columns, message):
     with pytest.raises(InputError, match=message):
         enrolled("benefit", edited(HOSPITAL, **columns))
+
+
+@pytest.mark.parametrize(("chemo", "arm"), [("yes", "with"), ("no", "without")])
+def test_an_arm_that_nobody_was_followed_in_up_to_the_horizon_is_refused(chemo, arm):
+    lost = (HOSPITAL.clinical["chemo"] == chemo) & (HOSPITAL.clinical["os_days"] > 900)
+    recent = edited(
+        HOSPITAL,
+        os_days=lambda table: table["os_days"].mask(lost, 900),
+        os_event=lambda table: table["os_event"].mask(lost, 0),
+    )
+    with pytest.raises(InputError, match=f"nobody {arm} chemotherapy was followed for 5 years"):
+        enrolled("benefit", recent)
+    assert used(enrolled("benefit", recent, horizon=2)) == {"hospital": 300}
 
 
 @pytest.mark.parametrize(

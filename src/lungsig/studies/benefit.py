@@ -200,6 +200,13 @@ class BenefitStudy(Study[BenefitSettings]):
                 f"{refusal}: fewer than {FEWEST_AT_RISK} patients were followed beyond {self.horizon:g} years. "
                 "Lower `horizon` in params.yaml."
             )
+        # Past an arm's last follow-up its curve is flat, as if nobody in it could die.
+        for arm, rows in {"with": treated, "without": ~treated}.items():
+            if (longest := y["years"][rows].max()) < self.horizon:
+                raise InputError(
+                    f"{refusal}: nobody {arm} chemotherapy was followed for {self.horizon:g} years (the longest "
+                    f"is {longest:.2f}). Lower `horizon` in params.yaml."
+                )
 
     def assumptions(self, patients: Patients) -> list[str]:
         notes, settings = [], self.settings
