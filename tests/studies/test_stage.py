@@ -56,6 +56,10 @@ def test_shuffled_stages_fool_the_published_protocol_and_no_nested_variant():
         ("pT", [1.0, 2.0]),
         ("ajcc_pathologic_n", [0.0, 1.0]),
         ("N_status", [0.0, 1.0]),
+        ("pathologicT", [1.0, 2.0]),
+        ("pathology_n", [0.0, 1.0]),
+        ("tumor_t", [1.0, 2.0]),
+        ("t_code", [1.0, 2.0]),
         ("extent", ["pT1N0", "T2a N1 M0"]),
         ("group", ["IA", "Stage IIIB"]),
     ],
@@ -65,6 +69,12 @@ def test_stage_and_tnm_are_refused_as_inputs(name, values, role):
     clinical = COHORT.clinical.assign(**{name: values * 225} if values else {})
     with pytest.raises(InputError, match=name):
         enrolled("stage", replace(COHORT, clinical=clinical), **{role: [name]})
+
+
+@pytest.mark.parametrize("name", ["clinic_location", "pathologist", "clinical_trial_arm"])
+def test_a_name_that_merely_ends_in_t_n_or_m_is_no_stage(name):
+    cohort = replace(COHORT, clinical=COHORT.clinical.assign(**{name: ["a", "b"] * 225}))
+    assert len(enrolled("stage", cohort, covariates=[name]).training) == 450
 
 
 def test_a_cohort_without_late_stages_is_refused():

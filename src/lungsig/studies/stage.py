@@ -33,7 +33,9 @@ from lungsig.studies.study import Shared, Variant
 
 LATE_STAGES = ["III", "IV"]
 STAGING_NAME = re.compile(
-    r"stage|staging|tnm|ajcc|^(y?[pc]|path\w*?|clin\w*?)?[\W_]?[tnm]([\W_]?(cat|class|desc|stat)\w*)?$", re.I
+    r"stage|staging|tnm|ajcc|^(y?[pc]|path(ologic(al)?)?|clin(ical)?|tumou?r|(path|clin)\w*(?=[\W_]))?"
+    r"[\W_]?[tnm]([\W_]?(cat|class|code|desc|stat)\w*)?$",
+    re.I,
 )
 STAGING_VALUE = re.compile(r"stage\b.*|(I{1,3}|IV)[ABC]?\d?|(y?[pc]?[TNM]([0-4X]|is)[a-c]?\s*){1,3}", re.I)
 
