@@ -67,7 +67,9 @@ def test_dvc_repro_does_the_job_on_a_temporary_server_and_refuses_changed_data(w
 
     done = dvc("repro")
     assert "Verdict: cox-seeds-clinical" in done.stdout, done
-    assert not done.stderr
+    assert done.stderr.splitlines() == [
+        "prognosis: nothing has changed since the last run, so its results stand."
+    ]
     metrics = json.loads(dvc("metrics", "show", "--json").stdout)[""]["data"]["reports/metrics.json"]["data"]
     assert metrics["prognosis"]["clinical"]["nested"]["c_index"] > 0.5
     assert len(versions(Store(workspace / "mlruns"), "prognosis")) == 1

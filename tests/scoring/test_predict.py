@@ -110,9 +110,12 @@ def test_a_pooled_model_names_the_platform_that_it_took():
     assert answers(model, mixed)["platform"].tolist() == ["array", "array", "rnaseq", "rnaseq"]
 
 
-def test_a_model_of_one_stage_flags_the_others_but_does_not_need_the_field(patients):
+@pytest.mark.parametrize("covariates", [["stage", "age"], ["age"]])
+def test_a_model_of_one_stage_flags_the_others_but_does_not_need_the_field(patients, covariates):
     model = (
-        studied("prognosis", RNASEQ, where="stage == 'I'", variants=["clinical"]).variants["clinical"].model
+        studied("prognosis", RNASEQ, where="stage == 'I'", covariates=covariates, variants=["clinical"])
+        .variants["clinical"]
+        .model
     )
     found = answers(model, patients[:3].assign(stage=["I", "IV", None], age=65.0))
     assert found["unusual"].tolist() == [False, True, False]

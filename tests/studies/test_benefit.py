@@ -67,7 +67,7 @@ def test_the_trial_and_the_landmark_are_shown_apart(pooled):
     assert metrics(pooled, "treat-all")["policy_value_randomised"].value == pytest.approx(
         alone["months"][0] - 1, abs=0.2
     )
-    assert {"policy_gain_randomised", "policy_gain_landmark"} <= set(metrics(pooled, "panel"))
+    assert {"policy_gain_randomised", "policy_gain_without_landmark"} <= set(metrics(pooled, "panel"))
     assert "observational" in pooled.enrolment.notes[0] and "randomised" in pooled.enrolment.notes[1]
 
 
@@ -125,8 +125,10 @@ def test_the_papers_test_is_fooled_by_confounding_and_ours_is_not():
 def test_the_landmark_removes_a_gain_that_is_only_immortal_time():
     cohort = clinical_only(simulated(patients=3000, genes=30, chemo="confounded", event_rate=0.8))
     cohort = edited(cohort, chemo=lambda table: table["chemo"].where(table["os_days"] > 180, "no"))
-    values = metrics(studied("benefit", cohort, min_benefit_months=0), "treat-all")
-    assert values["policy_value"].value > 4 and abs(values["policy_value_landmark"].value) < 2
+    result = studied("benefit", cohort, min_benefit_months=0)
+    values = metrics(result, "treat-all")
+    assert values["policy_value_without_landmark"].value > 4 and abs(values["policy_value"].value) < 2
+    assert abs(result.variants["treat-all"].out_of_fold[0]["benefit_months"].mean()) < 2
 
 
 def test_each_treated_patient_is_charged_the_cost():

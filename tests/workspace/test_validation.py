@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,12 @@ from support import edited, simulated
 
 from lungsig.errors import InputError
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.validation import refuse_failures, validate_cohort
+from lungsig.workspace.validation import validate_cohort
 
 
-def validate(root, cohort):
+def failures(root, cohort):
     findings = validate_cohort(Workspace.open(root), cohort)
-    refuse_failures(findings)
-    return findings
+    return [str(finding) for finding in findings if finding.status == "failed"]
 
 
 def test_each_clinical_fault_names_its_column_patient_and_remedy(empty_workspace):
@@ -22,13 +22,12 @@ def test_each_clinical_fault_names_its_column_patient_and_remedy(empty_workspace
     faults = {"os_days": -3, "os_event": 2, "age": 250, "stage": "V", "sex": "x"}
     for patient, (column, value) in zip(ids, faults.items(), strict=False):
         clinical.loc[patient, column] = value
-    with pytest.raises(InputError) as refusal:
-        validate(empty_workspace, replace(cohort, clinical=pd.concat([clinical, clinical[-1:]])))
-    lines = {line.split(":")[0]: line for line in str(refusal.value).splitlines()[1:-1]}
+    found = failures(empty_workspace, replace(cohort, clinical=pd.concat([clinical, clinical[-1:]])))
+    lines = {line.split(":")[0]: line for line in found}
     assert len(lines) == 6
     for patient, column in [*zip(ids, faults, strict=False), (ids[-1], "patient")]:
-        assert patient in lines[f"- sim, column {column}"]
-    assert lines["- sim, column age"].endswith("Found 250. Give ages in years, and leave unknown ones empty.")
+        assert patient in lines[f"sim, column {column}"]
+    assert lines["sim, column age"].endswith("Found 250. Give ages in years, and leave unknown ones empty.")
 
 
 def test_each_faulty_sample_is_named(empty_workspace):
@@ -38,11 +37,10 @@ def test_each_faulty_sample_is_named(empty_workspace):
     expression.iloc[1, 0] = -4
     expression.iloc[2, :100] = np.nan
     expression.iloc[3] = np.where(np.arange(200) % 2, 1, 1e6).astype("f")
-    with pytest.raises(InputError) as refusal:
-        validate(empty_workspace, cohort)
+    found = failures(empty_workspace, cohort)
     columns = ["highest_linear_value", "lowest_linear_value", "missing_share", "distance"]
     for patient, column in zip(expression.index, columns, strict=False):
-        assert any(column in line and patient in line for line in str(refusal.value).splitlines())
+        assert any(column in line and patient in line for line in found)
 
 
 @pytest.mark.parametrize(
@@ -58,23 +56,29 @@ def test_each_faulty_sample_is_named(empty_workspace):
     ],
 )
 def test_faults_of_the_whole_cohort(empty_workspace, spoil, column):
-    with pytest.raises(InputError, match=f"sim, column {column}"):
-        validate(empty_workspace, spoil(simulated()))
+    assert any(
+        line.startswith(f"sim, column {column}") for line in failures(empty_workspace, spoil(simulated()))
+    )
 
 
 def test_what_real_cohorts_hold_passes_and_is_counted(empty_workspace):
     cohort = simulated()
     cohort.clinical.loc[cohort.clinical.index[:2], ["os_days", "stage"]] = [0, np.nan]
     cohort.expression.iloc[0, :3] = np.nan
-    findings = validate(empty_workspace, replace(cohort, expression=cohort.expression[:-2]))
-    warned = {finding.column: len(finding.rows) for finding in findings if finding.status == "warning"}
-    assert warned == {"has_expression": 2, "missing_share": 3}
+    findings = validate_cohort(
+        Workspace.open(empty_workspace), replace(cohort, expression=cohort.expression[:-2])
+    )
+    unmet = {(one.column, one.status): len(one.rows) for one in findings if one.status != "passed"}
+    assert unmet == {("has_expression", "warning"): 2, ("missing_share", "warning"): 3}
 
 
 def test_a_cohort_without_outcomes_can_be_a_reference(empty_workspace):
     cohort = simulated()
     assert {
-        finding.status for finding in validate(empty_workspace, replace(cohort, clinical=cohort.clinical[[]]))
+        finding.status
+        for finding in validate_cohort(
+            Workspace.open(empty_workspace), replace(cohort, clinical=cohort.clinical[[]])
+        )
     } == {"passed"}
 
 
@@ -93,5 +97,8 @@ def test_a_cohort_without_outcomes_can_be_a_reference(empty_workspace):
 def test_a_users_own_expectation_counts(empty_workspace, entry, message):
     with (empty_workspace / "expectations" / "clinical.yaml").open("a") as suite:
         suite.write(f"  - {entry}\n")
-    with pytest.raises(InputError, match=message):
-        validate(empty_workspace, simulated())
+    try:
+        (said,) = failures(empty_workspace, simulated())
+    except InputError as refusal:
+        said = str(refusal)
+    assert re.search(message, said)

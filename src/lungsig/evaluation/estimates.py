@@ -22,7 +22,8 @@ class Estimate:
     note: str = ""
 
     def minus(self, amount: float) -> "Estimate":
-        ends = {name: getattr(self, name) for name in ("value", "low", "high")}
+        """Lower the figure and its lower limit. The upper one stays, since the amount is itself uncertain."""
+        ends = {name: getattr(self, name) for name in ("value", "low")}
         return replace(self, **{name: end - amount for name, end in ends.items() if end is not None})
 
 

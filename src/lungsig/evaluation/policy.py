@@ -54,8 +54,13 @@ def sources(patients: Patients, covariates: pd.DataFrame) -> Iterator[Source]:
         )
 
 
+def past_landmark(patients: Patients, years: np.ndarray, landmark: float) -> np.ndarray:
+    """Mark who may be compared. Outside a trial, a death before chemotherapy counts as untreated."""
+    return np.isin(patients.cohorts, list(patients.randomised)) | (years > landmark)
+
+
 class PolicyJudge(Judge):
-    """A rule's value is its gain over treating nobody, in months per patient, among those within the overlap."""
+    """A rule's value is its gain over treating nobody, in months per patient, past the landmark and within the overlap."""
 
     metric = "policy_value"
     label = "the months lived per patient"
@@ -70,16 +75,16 @@ class PolicyJudge(Judge):
         self.covariates, self.terms = covariates.to_numpy(np.float64), terms
         self.sources = list(sources(patients, covariates))
         self.randomised = np.isin(patients.cohorts, list(patients.randomised))
-        # Whoever died before chemotherapy could start counts against observation, unless arms were drawn by lot.
-        self.past_landmark = self.randomised | (self.survival.time > terms.landmark)
-        self.scores = self._scores(np.ones(len(patients), bool))
-        self.views = (
-            {"randomised": np.where(self.randomised, self.scores.gain, np.nan)}
-            if self.randomised.any()
-            else {}
+        self.past_landmark = past_landmark(patients, self.survival.time, terms.landmark)
+        self.scores = self._scores(self.past_landmark)
+        self.unfiltered = (
+            self.scores if self.past_landmark.all() else self._scores(np.ones(len(patients), bool))
         )
+        self.views = {}
+        if self.randomised.any():
+            self.views["randomised"] = np.where(self.randomised, self.scores.gain, np.nan)
         if not self.randomised.all():
-            self.views["landmark"] = self._scores(self.past_landmark).gain
+            self.views["without_landmark"] = self.unfiltered.gain
 
     def quality(self, score: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return self._value(score, weights, self.scores.gain)
@@ -101,23 +106,27 @@ class PolicyJudge(Judge):
         return effect._replace(coef=-effect.coef)
 
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+        weights = weights * self.past_landmark
         (time, event, _), whole, patients = self.survival, 12 * self.terms.horizon, weights.sum(axis=1)
         risk, months = (self.as_treated(predictions, name) for name in ("risk", "months"))
         return {
             "share_treated": ratio(weights @ predictions["treat"].to_numpy(), patients),
             "share_in_overlap": ratio(weights @ np.isfinite(self.scores.gain), patients),
             "c_index": c_index(time, event, risk, weights, self.groups),
-            "calibration_ratio": ratio(weights @ (whole - self.scores.months), weights @ (whole - months)),
+            "calibration_ratio": ratio(
+                weights @ np.nan_to_num(whole - self.scores.months), weights @ (whole - months)
+            ),
         }
 
     def effects(self, predictions: pd.DataFrame, groups: np.ndarray) -> dict[str, Effect]:
         benefit, advised = predictions["benefit_months"].to_numpy(), predictions["treat"].to_numpy() == 1
         score = (benefit / (benefit.std() or 1))[:, None]
-        everyone = np.ones(len(score), bool)
-        effects = {"interaction_hazard_ratio": self._interaction(score, groups, everyone, self.covariates)}
+        effects = {
+            "interaction_hazard_ratio": self._interaction(score, groups, self.past_landmark, self.covariates)
+        }
         for name, rows in {"recommended": advised, "not_recommended": ~advised}.items():
             effects[f"chemo_hazard_ratio_if_{name}"] = self._cox(
-                [self.covariates, self.treated], groups, rows
+                [self.covariates, self.treated], groups, rows & self.past_landmark
             )
         return effects
 
@@ -178,9 +187,9 @@ class PolicyJudge(Judge):
         return cox_effect(np.column_stack(columns)[rows], survival)
 
     def _cohort_tables(self, source: Source) -> dict[str, pd.DataFrame]:
-        propensity, treated = self.scores.propensity[source.rows], self.treated[source.rows]
-        analyses = {"all": self.scores.gain} | (
-            {} if source.randomised else {"landmark": self.views["landmark"]}
+        propensity, treated = self.unfiltered.propensity[source.rows], self.treated[source.rows]
+        analyses = {"all": self.unfiltered.gain} | (
+            {} if source.randomised else {"landmark": self.scores.gain}
         )
         effects = []
         for name, gain in analyses.items():

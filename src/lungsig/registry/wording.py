@@ -33,7 +33,7 @@ READINGS = {
     "_within_sites": "within sites",
     "_substage": "over a baseline with substages",
     "_unstratified": "across cohorts",
-    "_landmark": "past the landmark",
+    "_without_landmark": "with the deaths before the landmark",
     "_randomised": "in randomised patients",
     **{f"_{years}y": f"at year {years}" for years in (1, 3, 5)},
 }

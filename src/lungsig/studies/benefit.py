@@ -4,7 +4,7 @@ After "Prediction of Treatment Recommendations Via Ensemble Machine Learning Alg
 Cancer Patients in Personalized Medicine".
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from lungsig.errors import InputError
 from lungsig.evaluation.censoring import FEWEST_AT_RISK, supported
 from lungsig.evaluation.doubly_robust import propensities
 from lungsig.evaluation.estimates import Evaluation
-from lungsig.evaluation.policy import FEWEST_IN_ARM, PolicyJudge, Source, Terms, sources
+from lungsig.evaluation.policy import FEWEST_IN_ARM, PolicyJudge, Source, Terms, past_landmark, sources
 from lungsig.evaluation.propensity import OVERLAP, overlaps
 from lungsig.evaluation.survival import curve_years
 from lungsig.learners.bagged_cox import BaggedCox
@@ -136,7 +136,8 @@ class BenefitStudy(Study[BenefitSettings]):
     def published(
         self, variant: Variant, training: Patients, external: dict[str, Patients], shared: Shared
     ) -> list[Evaluation]:
-        return [published_split(self, self.judge(training), variant, shared)]
+        study = self.with_settings(landmark_months=0)
+        return [published_split(study, cast(PolicyJudge, study.judge(training)), variant, shared)]
 
     def random_scores(
         self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
@@ -164,6 +165,10 @@ class BenefitStudy(Study[BenefitSettings]):
         return super().exclusions(clinical) | {
             "unknown treatment": ~clinical["chemo"].isin(["yes", "no"]).to_numpy()
         }
+
+    def learnable(self, patients: Patients) -> Patients:
+        past = past_landmark(patients, self.outcome(patients)["years"], self.settings.landmark_months / 12)
+        return patients if past.all() else patients.take(np.flatnonzero(past))
 
     def outcome(self, patients: Patients) -> np.ndarray:
         y, treated = super().outcome(patients), patients.clinical["chemo"].to_numpy() == "yes"
@@ -220,7 +225,7 @@ class BenefitStudy(Study[BenefitSettings]):
                 f"{name} is taken as observational. Its results assume that nothing that affects survival decided "
                 f"who got chemotherapy, other than {known}, and that censoring is uninformative. Patients whose "
                 f"chance of it was under {OVERLAP[0]:.0%} or over {OVERLAP[1]:.0%} aren't judged. Deaths before "
-                "chemotherapy could start flatter it, so the landmark figures begin "
+                "chemotherapy could start flatter it, so models and figures begin at a landmark, "
                 f"{settings.landmark_months:g} months after surgery."
             )
         return notes

@@ -1,7 +1,9 @@
 """The unit of work: fit one variant on one set of training patients, and predict from what it froze to."""
 
 import logging
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from sklearn.base import clone
 
 from lungsig.cohort.patients import Patients
 from lungsig.preprocess.inputs import fit_field
+from lungsig.scoring.fields import Field
 from lungsig.scoring.forms import Linear
 from lungsig.scoring.model import Model
 from lungsig.studies.study import Shared, Study, Variant, describe, digest
@@ -37,6 +40,7 @@ def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shar
 
     `shared` belongs to `training`: variants that begin with the same steps fit them once.
     """
+    training = study.learnable(training)
     y = study.outcome(training)
     *transformers, (learner_name, learner) = variant.pipeline.steps
     features: Any = training
@@ -55,11 +59,21 @@ def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shar
     strata = [fit_field(training.clinical[name]) for name in getattr(answer, "strata", ())]
     weights = form.weights if isinstance(form, Linear) else getattr(learner, "feature_importances_", np.nan)
     return Fit(
-        model=next(iter(fitted.values())).freeze(features, form, answer, strata),
+        model=next(iter(fitted.values())).freeze(
+            features, form, answer, [*_subgroup_fields(study, training), *strata]
+        ),
         weights=pd.Series(weights, features.columns),
         tables={name: step.table_ for name, step in fitted.items() if hasattr(step, "table_")}
         | getattr(learner, "tables_", {}),
     )
+
+
+def _subgroup_fields(study: Study, training: Patients) -> list[Field]:
+    """Return the categories that chose the patients, without terms, so that a patient of another kind is flagged."""
+    named = training.clinical.select_dtypes(object).filter(
+        sorted(set(re.findall(r"\w+", study.settings.where or "")))
+    )
+    return [replace(fit_field(named[name]), coded=()) for name in named if named[name].notna().any()]
 
 
 def fit_fold(

@@ -99,7 +99,10 @@ def _score_fold(
     job: tuple[Study, Patients, dict[Shape, np.ndarray]], rows: np.ndarray
 ) -> dict[Shape, np.ndarray | None]:
     study, patients, sets = job
-    training, test = patients.take(rows), patients.take(np.setdiff1d(np.arange(len(patients)), rows))
+    training, test = (
+        study.learnable(patients.take(rows)),
+        patients.take(np.setdiff1d(np.arange(len(patients)), rows)),
+    )
     inputs = Inputs(study.settings.covariates).fit(training)
     tables, y = [inputs.transform(training), inputs.transform(test)], study.outcome(training)
     scores = {}

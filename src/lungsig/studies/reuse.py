@@ -28,7 +28,6 @@ UNREAD_BY_A_FIT = {
     "external",
     "genes_from",
     "platforms",
-    "where",
     "holdout_sites",
     "repeats",
     "variants",

@@ -150,6 +150,10 @@ class Study(ABC, Generic[Settings]):
         event, years = follow_up(patients.clinical, self.settings.endpoint)
         return outcome_array(event=event == 1, years=years, stratum=patients.groups(self.settings.strata))
 
+    def learnable(self, patients: Patients) -> Patients:
+        """Return those of a training fold that its models may learn from."""
+        return patients
+
     def events(self, patients: Patients) -> np.ndarray:
         """Mark the patients who had the event, whom the folds share evenly."""
         y = self.outcome(patients)
