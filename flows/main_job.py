@@ -64,7 +64,10 @@ def validate(root: str, cohorts: list[str]) -> list[dict[str, Any]]:
         log.info("%s", message)
     if failures := [f"- {message}" for status, message in messages if status == "failed"]:
         advice = "Add a corrected cohort with `lungsig add --replace`, or edit the suite in expectations/."
-        raise InputError("\n".join(["Validation failed, so nothing was trained.", *failures, advice]))
+        # Prefect's server, which may be shared, is sent an error's message but not its notes.
+        error = InputError("Validation failed, so nothing was trained.")
+        error.add_note("\n".join([*failures, advice]))
+        raise error
     return checks
 
 
@@ -88,10 +91,11 @@ def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None =
         params = workspace.params.read_bytes()
         dvc_hash, plans = prepare(workspace, studies, flags)
         checks = validate(root, sorted({cohort for plan in plans for cohort in plan.cohorts}))
+        digests = {name: one["digest"] for name, one in recorded_cohorts(workspace).items()}
         for study, cohorts, key in plans:
             own_checks = [check for check in checks if check["cohort"] in cohorts]
             inputs = key_of(key, own_checks)
-            if run_id := standing_run(store, study, inputs):
+            if run_id := standing_run(store, study, inputs, digests):
                 log.info("%s: nothing has changed since the last run, so its results stand.", study)
             else:
                 from lungsig.flows.training import train

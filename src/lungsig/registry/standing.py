@@ -1,5 +1,7 @@
 """Tell whether a study's latest run still stands, so that running it again could change nothing."""
 
+from collections.abc import Mapping
+
 from lungsig.registry.champions import aliased
 from lungsig.registry.store import Store
 from lungsig.shelf import key_of
@@ -7,10 +9,15 @@ from lungsig.shelf import key_of
 TAG = "stands_for"
 
 
-def standing_run(store: Store, study: str, inputs: str) -> str | None:
-    """Return the latest run, if it had these `inputs` and the aliases are where its verdict left them."""
+def standing_run(store: Store, study: str, inputs: str, digests: Mapping[str, str]) -> str | None:
+    """Return the latest run, if it had these `inputs` and the aliases are where its verdict left them.
+
+    Its cohorts must still have their `digests` too: it may have used one only because the champion had.
+    """
+    present = {(f"digest.{name}", digest) for name, digest in digests.items()}
     for run in store.study_runs(study, limit=1):
-        if run.data.tags.get(TAG) == _state(store, study, inputs):
+        used = {(key, value) for key, value in run.data.params.items() if key.startswith("digest.")}
+        if used <= present and run.data.tags.get(TAG) == _state(store, study, inputs):
             return run.info.run_id
     return None
 
