@@ -9,6 +9,7 @@ from lungsig.cli import options
 from lungsig.cli.terminal import out, print_rows, working, workspace_of
 from lungsig.workspace import versions
 from lungsig.workspace.create import create_workspace
+from lungsig.workspace.disk import blaming_a_full_disk
 
 app = typer.Typer(no_args_is_help=True, help="Keep or undo a change to the files in data/.")
 
@@ -19,7 +20,10 @@ def init(
     demo: Annotated[bool, typer.Option("--demo", help="Add the simulated demo cohorts.")] = False,
 ) -> None:
     """Make a workspace."""
-    workspace = create_workspace(folder or context.obj or Path())
+    root = folder or context.obj or Path()
+    root.mkdir(parents=True, exist_ok=True)
+    with blaming_a_full_disk(root):
+        workspace = create_workspace(root)
     if demo:
         with working(workspace):
             from lungsig.workspace.cohorts import add_demo_cohorts

@@ -1,5 +1,6 @@
 """What reaches the terminal: results on standard output, progress on standard error, chatter in a log file."""
 
+import io
 import json
 import logging
 import os
@@ -7,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 from rich import box
@@ -15,6 +16,7 @@ from rich.console import Console
 from rich.table import Table
 
 from lungsig.progress import bars, err
+from lungsig.workspace.disk import blaming_a_full_disk, bounded
 from lungsig.workspace.paths import Workspace
 
 # Without markup, so that a name such as [red] stays text.
@@ -37,11 +39,16 @@ def working(workspace: Workspace, with_bars: bool = True) -> Iterator[None]:
     This works on file descriptors, so it also catches compiled libraries and child processes.
     """
     with ExitStack() as stack:
-        log_file = stack.enter_context(workspace.log.open("a", encoding="utf-8"))
+        stack.enter_context(blaming_a_full_disk(workspace.state))
+        stack.enter_context(bounded(workspace.log))
+        # Unbuffered, so that lines which didn't fit on the disk can't fail the command as it closes the file.
+        log_file = stack.enter_context(
+            io.TextIOWrapper(workspace.log.open("ab", buffering=0), "utf-8", write_through=True)
+        )
         terminal = stack.enter_context(os.fdopen(os.dup(2), "w", encoding=err.encoding, errors="replace"))
         for stream, descriptor in ((sys.stdout, 1), (sys.stderr, 2)):
             stream.flush()
-            stack.callback(_restore, descriptor, os.dup(descriptor))
+            stack.callback(_restore, stream, descriptor, os.dup(descriptor))
             os.dup2(log_file.fileno(), descriptor)
         stack.callback(setattr, err, "file", None)
         err.file = terminal
@@ -57,9 +64,14 @@ def working(workspace: Workspace, with_bars: bool = True) -> Iterator[None]:
         yield
 
 
-def _restore(descriptor: int, saved: int) -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+def _restore(stream: TextIO, descriptor: int, saved: int) -> None:
+    try:
+        stream.flush()
+    except OSError:
+        # What the log has no room for must not spill onto the terminal.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), descriptor)
+        stream.flush()
     os.dup2(saved, descriptor)
     os.close(saved)
 

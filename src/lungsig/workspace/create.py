@@ -4,6 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from lungsig.errors import InputError
+from lungsig.workspace.disk import write_whole
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.versions import repository
 
@@ -28,7 +29,7 @@ def create_workspace(root: Path) -> Workspace:
     for folder, source in templates.items():
         for template in source.iterdir():
             if template.name.endswith(".yaml") and not (folder / template.name).exists():
-                (folder / template.name).write_bytes(template.read_bytes())
+                write_whole(folder / template.name, template.read_bytes())
     _add_lines(workspace.root / ".gitignore", GIT_IGNORES)
     _add_lines(workspace.root / ".dvcignore", DVC_IGNORES)
     with repository(workspace):
@@ -37,6 +38,5 @@ def create_workspace(root: Path) -> Workspace:
 
 def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
     present = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    path.write_text(
-        "\n".join(present + [line for line in lines if line not in present]) + "\n", encoding="utf-8"
-    )
+    if absent := [line for line in lines if line not in present]:
+        write_whole(path.resolve(), "\n".join([*present, *absent, ""]).encode())

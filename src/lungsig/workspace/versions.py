@@ -13,9 +13,14 @@ from typing import Any
 import yaml
 
 from lungsig.errors import InputError
+from lungsig.workspace.disk import write_whole
 from lungsig.workspace.paths import Workspace
 
 Summary = dict[str, Any]
+DVC_FILES = {
+    ".gitignore": b"/config.local\n/tmp\n/cache\n",
+    "config": b"[core]\n    analytics = false\n    check_update = false\n",
+}
 
 
 @contextmanager
@@ -28,12 +33,10 @@ def repository(workspace: Workspace) -> Iterator[Any]:
     folder = workspace.root / ".dvc"
     without_git = not (workspace.root / ".git").exists()
     try:
-        if not folder.is_dir():
-            folder.mkdir()
-            (folder / ".gitignore").write_text("/config.local\n/tmp\n/cache\n", encoding="utf-8")
-            (folder / "config").write_text(
-                "[core]\n    analytics = false\n    check_update = false\n", encoding="utf-8"
-            )
+        folder.mkdir(exist_ok=True)
+        for name, content in DVC_FILES.items():
+            if not (folder / name).exists():
+                write_whole(folder / name, content)
         # A kill or a full disk can leave this list of locks empty, and DVC would then refuse for good.
         with suppress(FileNotFoundError):
             if not (locks := folder / "tmp" / "rwlock").stat().st_size:

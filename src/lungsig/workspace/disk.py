@@ -1,0 +1,77 @@
+"""Write files whole, keep the log within bounds, and tell a full disk from any other fault."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lungsig.errors import InputError
+
+LOG_BYTES = 5 * 2**20
+LOG_CHECK_SECONDS = 60.0
+# A disk with less room than this counts as full, since a failed write has usually freed its own.
+SPARE_BYTES = 8 * 2**20
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write `path` whole or not at all."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def bounded(log: Path) -> Iterator[None]:
+    """Rotate `log` now and while the block runs, whenever it is too long."""
+    stopped = threading.Event()
+
+    def watch() -> None:
+        while not stopped.wait(LOG_CHECK_SECONDS):
+            _rotate(log)
+
+    _rotate(log)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+def _rotate(log: Path) -> None:
+    # Emptied in place, because child processes and other commands hold it open for appending.
+    with suppress(OSError), log.open("r+b") as file:
+        if file.seek(0, os.SEEK_END) > LOG_BYTES:
+            file.seek(-LOG_BYTES, os.SEEK_END)
+            latest = file.read()
+            file.truncate(0)
+            log.with_name(f"{log.name}.1").write_bytes(latest)
+
+
+@contextmanager
+def blaming_a_full_disk(folder: Path) -> Iterator[None]:
+    """If the block fails and there is no room to write, say that: the libraries' own errors often hide it."""
+    try:
+        yield
+    except Exception as error:
+        advice = "Free some space, and give the command again."
+        for place in (folder, tempfile.gettempdir()):
+            try:
+                with tempfile.TemporaryFile(dir=place) as file:
+                    file.write(bytes(SPARE_BYTES))
+            except OSError as refusal:
+                raise InputError(f"Can't write in {place}: {refusal.strerror}. {advice}") from error
+        cause: BaseException | None = error
+        while cause:
+            if isinstance(cause, sqlite3.Error) and str(cause) in (
+                "database or disk is full",
+                "disk I/O error",
+            ):
+                raise InputError(f"Can't write a database in {folder}: {cause}. {advice}") from error
+            cause = cause.__context__
+        raise
