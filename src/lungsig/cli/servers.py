@@ -1,9 +1,7 @@
 """The commands that start a server."""
 
-import os
 import shlex
 import socket
-import sys
 import threading
 from typing import Annotated
 
@@ -12,6 +10,7 @@ import typer
 from lungsig.cli import options
 from lungsig.cli.terminal import out, working, workspace_of
 from lungsig.errors import InputError
+from lungsig.workspace.prefect_process import guarded
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 LOOPBACK = "127.0.0.1"
@@ -68,19 +67,19 @@ def ui(context: typer.Context, port: Port = 5000) -> None:
         return
     with _listening(LOOPBACK, port) as listener:
         port = listener.getsockname()[1]
-    out.print(f"Open http://{LOOPBACK}:{port} in a browser, and stop it with Ctrl-C.")
-    # MLflow opens on its pages for language models, where an experiment looks empty.
-    out.print("Choose “Model training” at the top left, or go straight to a study's runs:")
-    for study, number in experiments.items():
-        out.print(
-            f"  {study}: http://{LOOPBACK}:{port}/#/experiments/{number}/runs?workflowType=machine_learning"
-        )
-    command = ["mlflow", "ui", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
-    # Without the last, MLflow starts over a dozen more processes.
-    settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with working(workspace, with_bars=False):
-        os.chdir(workspace.state)
-        os.execve(sys.executable, [sys.executable, "-m", *command], os.environ | settings)
+        out.print(f"Open http://{LOOPBACK}:{port} in a browser, and stop it with Ctrl-C.")
+        # MLflow opens on its pages for language models, where an experiment looks empty.
+        out.print("Choose “Model training” at the top left, or go straight to a study's runs:")
+        for study, number in experiments.items():
+            out.print(
+                f"  {study}: http://{LOOPBACK}:{port}/#/experiments/{number}/runs?workflowType=machine_learning"
+            )
+        with working(workspace, with_bars=False):
+            import uvicorn
+
+            # `mlflow ui` would obey a page on any other local port, and its child would outlive a kill.
+            application = guarded(store.pages(), port)
+            uvicorn.Server(uvicorn.Config(application, access_log=False, log_config=None)).run([listener])
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -58,6 +58,18 @@ class Store:
             _check_server(self.uri)
         self.client = MlflowClient(self.uri, self.uri)
 
+    def pages(self) -> Any:
+        """Return MLflow's own pages and API on this store, as an ASGI application."""
+        os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+        from mlflow.server import ARTIFACT_ROOT_ENV_VAR, BACKEND_STORE_URI_ENV_VAR
+
+        os.environ.update(
+            {BACKEND_STORE_URI_ENV_VAR: self.uri, ARTIFACT_ROOT_ENV_VAR: self.artifacts.as_uri()}
+        )
+        from mlflow.server.fastapi_app import create_fastapi_app
+
+        return create_fastapi_app()
+
     def experiment(self, study: str) -> str:
         if found := self.client.get_experiment_by_name(PREFIX + study):
             if found.lifecycle_stage == "deleted":
