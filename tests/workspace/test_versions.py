@@ -81,3 +81,10 @@ def test_the_checkout_records_the_demo_cohorts_that_the_simulator_makes():
     recorded = versions.recorded_cohorts(Workspace.open(Path(__file__).parents[2]))
     for cohort in demo_cohorts():
         assert recorded[cohort.name]["digest"] == cohort.digest
+
+
+def test_restore_sets_data_aside_after_an_earlier_copy_was_deleted(empty_workspace):
+    assert lungsig("init", empty_workspace, "--demo").status == 0
+    (empty_workspace / "data-changed-2" / "kept").mkdir(parents=True)
+    assert lungsig("-C", empty_workspace, "data", "restore").status == 0
+    assert (empty_workspace / "data-changed-2" / "kept").exists()

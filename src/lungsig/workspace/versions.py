@@ -4,6 +4,7 @@
 `meta` keeps the hash that a user accepted, with each cohort's digest, and data must match that.
 """
 
+import itertools
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -99,8 +100,8 @@ def restore(workspace: Workspace) -> str | None:
     _write(workspace, content)
     aside = None
     if workspace.data.exists():
-        number = len(list(workspace.root.glob("data-changed-*"))) + 1
-        aside = workspace.data.rename(workspace.root / f"data-changed-{number}")
+        places = (workspace.root / f"data-changed-{number}" for number in itertools.count(1))
+        aside = workspace.data.rename(next(place for place in places if not place.exists()))
     try:
         with repository(workspace) as repo:
             repo.checkout(targets=[str(workspace.data_record)], force=True)
