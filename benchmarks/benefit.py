@@ -67,13 +67,9 @@ def bags():
     values, y = screened(144)
     counts = np.random.default_rng(0).multinomial(PATIENTS, np.full(PATIENTS, 1 / PATIENTS), 200)
     for strength in (1.0, 0.1):
-        peer_seconds, theirs = in_r(
-            "bags", y, "benefit.R", x=values, counts=counts, penalty=np.array([strength])
-        )
+        peer_seconds, theirs = in_r("bags", y, "benefit.R", x=values, counts=counts, penalty=np.array([strength]))
         survival, penalty = read_survival(y, PATIENTS), np.full(144, strength * PATIENTS)
-        seconds, coef = timed(
-            lambda survival=survival, penalty=penalty: fit_bags(values, survival, penalty, counts)
-        )
+        seconds, coef = timed(lambda survival=survival, penalty=penalty: fit_bags(values, survival, penalty, counts))
         work = f"200 ridge Cox bags, 364 x 144, penalty {strength:g}"
         yield comparison(work, "glmnet", peer_seconds, seconds, 2, **agreement(coef, theirs, 5e-3))
 

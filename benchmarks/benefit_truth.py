@@ -20,12 +20,7 @@ from lungsig.studies.training import chosen_variants, train_study
 
 PATIENTS, FRESH, COST = 500, 1_000, 1.0
 TRIAL = Design(
-    PATIENTS + FRESH,
-    5_000,
-    assay="array",
-    chemo="randomised",
-    chemo_hazard_ratio=0.9,
-    interaction_hazard_ratio=0.5,
+    PATIENTS + FRESH, 5_000, assay="array", chemo="randomised", chemo_hazard_ratio=0.9, interaction_hazard_ratio=0.5
 )
 OTHER_TRUTHS = {
     "weaker effect (0.65)": replace(TRIAL, interaction_hazard_ratio=0.65),
@@ -73,12 +68,8 @@ def rules(design, seed, names):
             predicted = causal_forest(study, training, fresh)
         else:
             answers = predict_patients(fit_variant(study, variants[name], training, shared).model, fresh)
-            predicted, low, high = (
-                answers[f"benefit_months{end}"].to_numpy() for end in ("", "_low", "_high")
-            )
-            row["patients_covered"] = (
-                np.mean((low <= gains) & (gains <= high)) if np.isfinite(low).all() else np.nan
-            )
+            predicted, low, high = (answers[f"benefit_months{end}"].to_numpy() for end in ("", "_low", "_high"))
+            row["patients_covered"] = np.mean((low <= gains) & (gains <= high)) if np.isfinite(low).all() else np.nan
         yield row | {"gain": np.mean((gains - COST) * (predicted > COST)) - simple}
 
 
@@ -105,9 +96,7 @@ def shares(truth, design, trials, names):
 
 
 def trials():
-    yield from shares(
-        "one predictive module", TRIAL, 10, ["panel", "bagged-cox", "forest", "boosted", "clinical"]
-    )
+    yield from shares("one predictive module", TRIAL, 10, ["panel", "bagged-cox", "forest", "boosted", "clinical"])
 
 
 def against_grf():
@@ -139,9 +128,7 @@ def verdicts(truth, design, **settings):
                 "gene_rule_promoted": verdict.champion == verdict.winner,
                 "panel_covered": panel.low <= values["panel"] - best <= panel.high,
                 "winner_covered": verdict.gain.low <= values[verdict.winner] - best <= verdict.gain.high,
-                "log_rank_backs_treat_none": followed_test(~y["treated"], y["years"], y["event"])[0][
-                    "log_rank_p"
-                ].value
+                "log_rank_backs_treat_none": followed_test(~y["treated"], y["years"], y["event"])[0]["log_rank_p"].value
                 < 0.05,
             }
         )

@@ -54,8 +54,7 @@ def race(
 
     held_out, risk = y[patients:], forest.predict(X[patients:])
     c_index, peer_c_index = (
-        concordance_index_censored(held_out["event"], held_out["time"], score)[0]
-        for score in (risk, theirs["risk"])
+        concordance_index_censored(held_out["event"], held_out["time"], score)[0] for score in (risk, theirs["risk"])
     )
     agreement = {
         "c_index": c_index,

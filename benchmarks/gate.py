@@ -39,9 +39,7 @@ def trial(hazard_ratio: float, seed: int) -> dict[str, bool]:
     fresh = gather([cohort], {cohort.name: cohort.clinical.index})
     judge, everyone = study.judge(fresh), np.ones((1, FRESH_PATIENTS))
     truth = {
-        name: judge.quality(
-            predict_patients(own.model, fresh)["risk_score"].to_numpy(), everyone, judge.groups
-        )[0]
+        name: judge.quality(predict_patients(own.model, fresh)["risk_score"].to_numpy(), everyone, judge.groups)[0]
         for name, own in result.variants.items()
     }
     gains = {name: result.variants[name].evaluations[0].metrics["c_index_gain"] for name in VARIANTS}
@@ -55,13 +53,7 @@ def _rows(truth: str, hazard_ratio: float, first_seed: int, least: float, most: 
         share = np.mean([one[name] for one in trials])
         low, high = (least, most) if name == "promoted" else (0.9, 1)
         what = "a gene model is promoted" if name == "promoted" else f"the interval covers the gain of {name}"
-        yield {
-            "truth": truth,
-            "what": what,
-            "share": share,
-            "target": f"{low} to {high}",
-            "met": low <= share <= high,
-        }
+        yield {"truth": truth, "what": what, "share": share, "target": f"{low} to {high}", "met": low <= share <= high}
 
 
 def no_gain() -> Iterator[Row]:

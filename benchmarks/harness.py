@@ -34,9 +34,7 @@ def run_r(script: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output(command, env=os.environ | one_thread))
 
 
-def comparison(
-    work: str, peer: str, peer_seconds: float, seconds: float, target: float, **agreement: Any
-) -> Row:
+def comparison(work: str, peer: str, peer_seconds: float, seconds: float, target: float, **agreement: Any) -> Row:
     ratio = peer_seconds / seconds
     times = {"peer_seconds": peer_seconds, "seconds": seconds, "ratio": ratio}
     return {"work": work, "peer": peer, **times, "target": target, "met": ratio >= target, **agreement}

@@ -73,12 +73,8 @@ def check_whole(workspace: Workspace) -> None:
     verify(store, str(champion(store, "prognosis").run_id))
     with workspace.locked():
         verified_hash(workspace)
-        found = {
-            name: own.digest for name, own in open_cohorts(workspace, present_cohorts(workspace)).items()
-        }
-    assert found == {name: own["digest"] for name, own in recorded_cohorts(workspace).items()}, (
-        "the data changed"
-    )
+        found = {name: own.digest for name, own in open_cohorts(workspace, present_cohorts(workspace)).items()}
+    assert found == {name: own["digest"] for name, own in recorded_cohorts(workspace).items()}, "the data changed"
 
 
 def stop_add(workspace: Workspace, number: int, way: str | None, delay: float) -> tuple[int, float, str]:
@@ -87,9 +83,7 @@ def stop_add(workspace: Workspace, number: int, way: str | None, delay: float) -
     ids = pd.Index([f"p{row}" for row in range(100)], name="patient")
     pd.DataFrame({"age": 20 + number % 80}, ids).to_csv(clinical)
     genes = pd.Index([f"G{row}" for row in range(3000)], name="gene")
-    pd.DataFrame(np.random.default_rng(number).normal(8, 1, (3000, 100)).round(2), genes, ids).to_csv(
-        expression
-    )
+    pd.DataFrame(np.random.default_rng(number).normal(8, 1, (3000, 100)).round(2), genes, ids).to_csv(expression)
     before = recorded_cohorts(workspace)
     arguments = ["add", "extra", "--replace", f"--clinical={clinical}", f"--expression={expression}"]
     status, seconds = stop_midway(workspace, arguments, workspace.journal.folder.exists, way, delay)

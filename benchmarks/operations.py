@@ -60,13 +60,7 @@ def real_workspace() -> Iterator[Workspace]:
         for name in ("tcga-luad", "gse50081"):
             files = Path(os.environ["LUNGSIG_REAL_DATA"], "cohorts", name).iterdir()
             python(
-                "-m",
-                "lungsig",
-                "-C",
-                folder,
-                "add",
-                name,
-                *(f"--{path.name.split('.')[0]}={path}" for path in files),
+                "-m", "lungsig", "-C", folder, "add", name, *(f"--{path.name.split('.')[0]}={path}" for path in files)
             )
         Path(folder, "params.yaml").write_text(PARAMS)
         yield Workspace.open(folder)
@@ -84,9 +78,7 @@ def stack() -> Iterator[Row]:
         alone = min(python("-c", STUDY_ALONE, workspace.root) for _ in range(2))
         run = ("-m", "lungsig", "-C", workspace.root, "run")
         three_flows = 3 * python("-c", EMPTY_FLOW, **home)
-        yield comparison(
-            "a run, less its study", "3 empty flows", three_flows, python(*run) - alone, 1, study=alone
-        )
+        yield comparison("a run, less its study", "3 empty flows", three_flows, python(*run) - alone, 1, study=alone)
         two_flows = 2 * python("-c", EMPTY_FLOW, **home)
         yield comparison("an unchanged run", "2 empty flows", two_flows, python(*run), 1)
 

@@ -32,18 +32,14 @@ def sweep(model, values, late, fitting) -> tuple[float, np.ndarray]:
         model.fit(values[fitting, :size], late[fitting])
         seconds += time.process_time() - start
         new = values[TRAINING:, :size]
-        scores.append(
-            model.decision_function(new) if isinstance(model, SVC) else model.predict_proba(new)[:, 1]
-        )
+        scores.append(model.decision_function(new) if isinstance(model, SVC) else model.predict_proba(new)[:, 1])
     return seconds, np.array(scores)
 
 
 def auc_lost(scores: np.ndarray, late: np.ndarray) -> float:
     rng, tried, losses = np.random.default_rng(0), spaced_sizes(TOP, 10) - 1, []
     validating = np.array([rng.permutation(NEW) < TRAINING // 5 for _ in range(500)])
-    aucs = np.array(
-        [auc(late, score, np.vstack([validating, ~validating]), np.zeros(NEW, int)) for score in scores]
-    )
+    aucs = np.array([auc(late, score, np.vstack([validating, ~validating]), np.zeros(NEW, int)) for score in scores])
     for validation, test in zip(*np.split(aucs.T, 2), strict=True):
         losses.append(test[validation.argmax()] - test[tried[validation[tried].argmax()]])
     return float(np.mean(losses))
@@ -64,9 +60,7 @@ def panel_sizes() -> Iterator[Row]:
     peers = XGBClassifier(n_jobs=1), SVC(), RandomForestClassifier(random_state=0)
     sweeps = [sweep(peer, values, late, fitting.rows) for peer in peers]
     lost = np.mean([auc_lost(scores, late[TRAINING:]) for _, scores in sweeps])
-    yield comparison(
-        "panel sizes, 800 x 500", "plain loop", sum(own for own, _ in sweeps), seconds, 10, auc_lost=lost
-    )
+    yield comparison("panel sizes, 800 x 500", "plain loop", sum(own for own, _ in sweeps), seconds, 10, auc_lost=lost)
 
 
 if __name__ == "__main__":

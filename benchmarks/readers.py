@@ -41,9 +41,7 @@ def simulated(folder, patients, genes):
 
 def saved(values, path):
     with pa.output_stream(path) as stream:
-        pa.csv.write_csv(
-            pa.Table.from_pandas(values.reset_index()), stream, pa.csv.WriteOptions(quoting_style="none")
-        )
+        pa.csv.write_csv(pa.Table.from_pandas(values.reset_index()), stream, pa.csv.WriteOptions(quoting_style="none"))
     return path
 
 
@@ -79,9 +77,7 @@ def predict():
         for name, table in (("genes in columns", values), ("genes in rows", values.T)):
             path = saved(table, Path(scratch, "values.csv"))
             seconds, _ = timed(lambda path=path: read_patients(clinical, path, genes=list(values.columns)))
-            yield comparison(
-                f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds, 0.5
-            )
+            yield comparison(f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds, 0.5)
 
 
 def same_patients():
@@ -113,9 +109,7 @@ def rma():
         seconds, cohort = timed(lambda: read_cohort("x", clinical, folder, cdf=cdf), repeats=2)
         peer = run_r("rma.R", folder)["seconds"]
         gap = np.abs(np.fromfile(folder / "affy.bin").reshape(100, -1) - cohort.expression.to_numpy()).max()
-    yield comparison(
-        "RMA, 100 arrays of 712 x 712", "affy::justRMA", peer, seconds, 2, largest_difference=float(gap)
-    )
+    yield comparison("RMA, 100 arrays of 712 x 712", "affy::justRMA", peer, seconds, 2, largest_difference=float(gap))
 
 
 def rma_memory():
@@ -126,11 +120,7 @@ def rma_memory():
         subprocess.run([*lungsig, "init", lungsig[-1]], check=True, capture_output=True)
         command = [*lungsig, "add", "x", "--clinical", clinical, "--expression", scratch, "--cdf", cdf]
         seconds, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)
-    peak = (
-        resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-        * (1 if sys.platform == "darwin" else 1024)
-        / 1e9
-    )
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     yield {"work": "add 500 arrays of 1164 x 1164", "seconds": seconds, "peak_gb": peak, "met": peak <= 2}
 
 

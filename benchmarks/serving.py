@@ -50,9 +50,7 @@ def panel() -> tuple[Model, pd.DataFrame]:
     cohort = simulate("simulated", Design(patients=500, genes=2000, module_size=50), seed=0).cohort
     study = PrognosisStudy("prognosis", PrognosisSettings(train=["simulated"], variants=["panel"], repeats=1))
     model = train_study(enrol(study, {"simulated": cohort}), chosen_variants(study)).variants["panel"].model
-    return model, cohort.clinical[["stage", "age", "sex"]].join(
-        cohort.expression[list(model.genes)].astype(int)
-    )
+    return model, cohort.clinical[["stage", "age", "sex"]].join(cohort.expression[list(model.genes)].astype(int))
 
 
 @contextmanager
@@ -96,10 +94,7 @@ def latency() -> Iterator[Row]:
             httpx.Client(trust_env=False) as client,
         ):
             seconds = [
-                [
-                    timed(lambda: ask(client, address, record).raise_for_status(), 1)[0]
-                    for address, _ in (ours, nothing)
-                ]
+                [timed(lambda: ask(client, address, record).raise_for_status(), 1)[0] for address, _ in (ours, nothing)]
                 for record in patients[:300].to_dict("records")
             ]
     own, floor = np.median(seconds, axis=0)
@@ -111,27 +106,20 @@ def files() -> Iterator[Row]:
     many = patients.sample(100_000, replace=True, random_state=0)
     many.index = pd.Index([f"P{number}" for number in range(len(many))], name="patient")
     with TemporaryDirectory() as scratch:
-        clinical, expression, output = (
-            Path(scratch, name) for name in ("clinical.csv", "genes.csv", "out.csv")
-        )
+        clinical, expression, output = (Path(scratch, name) for name in ("clinical.csv", "genes.csv", "out.csv"))
         many.iloc[:, :3].to_csv(clinical)
 
         def predict() -> None:
             table = read_patients(clinical, expression, genes=model.genes)
             write_csv(score_table(model, "1", table, None), output)
 
-        for layout, genes in {
-            "columns": many.iloc[:, 3:],
-            "rows": many.iloc[:, 3:].T.rename_axis("gene"),
-        }.items():
+        for layout, genes in {"columns": many.iloc[:, 3:], "rows": many.iloc[:, 3:].T.rename_axis("gene")}.items():
             genes.to_csv(expression)
             own, _ = timed(predict)
             answers = pyarrow.csv.read_csv(output)
             assert answers["risk_score"].null_count == 0
             options = pyarrow.csv.ReadOptions(block_size=2**26 if layout == "rows" else None)
-            reading, _ = timed(
-                lambda: [pyarrow.csv.read_csv(path, options) for path in (clinical, expression)]
-            )
+            reading, _ = timed(lambda: [pyarrow.csv.read_csv(path, options) for path in (clinical, expression)])
             writing, _ = timed(lambda: pyarrow.csv.write_csv(answers, output))
             work = f"100,000 patients through predict, genes in {layout}"
             yield _cost(work, own, "pyarrow reading and writing the files", reading + writing, 3)
@@ -139,10 +127,7 @@ def files() -> Iterator[Row]:
 
 def load() -> Iterator[Row]:
     model, patients = panel()
-    records, expected = (
-        patients.to_dict("records"),
-        score_table(model, "1", patients, None)["risk_score"].tolist(),
-    )
+    records, expected = (patients.to_dict("records"), score_table(model, "1", patients, None)["risk_score"].tolist())
     faults = [(model.genes[0], None), (model.genes[1], "high"), ("age", float("inf")), ("stage", "V")]
     memory = []
 
@@ -153,18 +138,13 @@ def load() -> Iterator[Row]:
                 row, (field, value) = number % len(records), faults[number // 10 % len(faults)]
                 if number % 10:
                     response = ask(client, address, records[row])
-                    right = (
-                        response.is_success
-                        and response.json()["predictions"][0]["risk_score"] == expected[row]
-                    )
+                    right = response.is_success and response.json()["predictions"][0]["risk_score"] == expected[row]
                 else:
                     response = ask(client, address, records[row] | {field: value})
                     right = response.status_code == 400 and field in response.text
                 outcomes.append((response.status_code, right))
                 if number % 1000 == 999:
-                    memory.append(
-                        sum(child.memory_info().rss for child in server.children(recursive=True)) / 2**20
-                    )
+                    memory.append(sum(child.memory_info().rss for child in server.children(recursive=True)) / 2**20)
         return outcomes
 
     with TemporaryDirectory() as scratch:
@@ -183,12 +163,7 @@ def load() -> Iterator[Row]:
 
 
 def _cost(work: str, seconds: float, floor: str, floor_seconds: float, most: float) -> Row:
-    times = {
-        "seconds": seconds,
-        "floor": floor,
-        "floor_seconds": floor_seconds,
-        "times_floor": seconds / floor_seconds,
-    }
+    times = {"seconds": seconds, "floor": floor, "floor_seconds": floor_seconds, "times_floor": seconds / floor_seconds}
     return {"work": work, **times, "at_most": most, "met": seconds <= most * floor_seconds}
 
 

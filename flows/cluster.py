@@ -51,9 +51,7 @@ def on_cluster(address: str) -> Iterator[Spread]:
     with ExitStack() as stack:
         # A worker that can't reach Prefect's server, as when that is on loopback, must still do its tasks.
         stack.enter_context(temporary_settings({"client.server_version_check_enabled": False}))
-        runner = stack.enter_context(
-            DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS})
-        )
+        runner = stack.enter_context(DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}))
         try:
             client = runner.client
             client.wait_for_workers(1, FIRST_WORKER_SECONDS)
@@ -78,9 +76,7 @@ def _spread(
     items: Sequence[Any],
 ) -> Iterator[Any]:
     if items:
-        light = tuple(
-            _ticket(runner.client, held, part) if isinstance(part, Patients) else part for part in job
-        )
+        light = tuple(_ticket(runner.client, held, part) if isinstance(part, Patients) else part for part in job)
         yield from spread(runner, label, partial(_on_worker, software(), function), light, items)
 
 
@@ -92,23 +88,17 @@ def _ticket(client: Client, held: list[Patients], patients: Patients) -> Ticket:
     return Ticket(name)
 
 
-def _on_worker(
-    expected: dict[str, str], function: Callable[[Any, Any], Any], job: tuple[Any, ...], item: Any
-) -> Any:
+def _on_worker(expected: dict[str, str], function: Callable[[Any, Any], Any], job: tuple[Any, ...], item: Any) -> Any:
     _check_software(expected)
     # Never lifted, since the limit is the whole process's and other tasks may be running.
     threadpool_limits(1)
     plugins: Any = get_worker().plugins
-    return function(
-        tuple(plugins[part.plugin].patients if isinstance(part, Ticket) else part for part in job), item
-    )
+    return function(tuple(plugins[part.plugin].patients if isinstance(part, Ticket) else part for part in job), item)
 
 
 def _check_software(expected: dict[str, str]) -> None:
     """Results from other code would differ, and be kept as if they were this code's."""
-    if other := [
-        f"{name} {found}" for name, found in software().items() if expected.get(name, found) != found
-    ]:
+    if other := [f"{name} {found}" for name, found in software().items() if expected.get(name, found) != found]:
         raise InputError(
             f"A Dask worker has {', '.join(other)}, unlike this machine. Install the same versions, and restart it."
         )

@@ -52,8 +52,7 @@ def score(root: str, inbox: str) -> dict[str, int]:
     with workspace.exclusively("score", "scoring the inbox of"), only_run(f"scores:{workspace.identity}"):
         make_inbox(folder, [])
         states = [
-            score_one(root, folder, batch, number, return_state=True)
-            for number, batch in enumerate(waiting(folder), 1)
+            score_one(root, folder, batch, number, return_state=True) for number, batch in enumerate(waiting(folder), 1)
         ]
     # A failure is raised only here, once the other batches have had their turn.
     return dict(Counter(str(state.result()) for state in states))
@@ -65,10 +64,7 @@ def serve_deployments(
     """Serve both jobs until interrupted, a run at a time."""
     os.environ[SERVED_BY] = str(os.getpid())
     deployments = []
-    for name, job, parameters in (
-        ("retrain", retrain, {"dask": dask}),
-        ("score", score, {"inbox": str(inbox)}),
-    ):
+    for name, job, parameters in (("retrain", retrain, {"dask": dask}), ("score", score, {"inbox": str(inbox)})):
         deployments.append(
             RunnerDeployment.from_flow(
                 job,

@@ -55,9 +55,7 @@ def check_cohort(root: str, name: str) -> list[dict[str, Any]]:
 @flow(name="lungsig-validate")
 def validate(root: str, cohorts: list[str]) -> list[dict[str, Any]]:
     """Check cohorts against the workspace's suites, and return each check's result without patient ids."""
-    checks = [
-        check for name in bars.track(cohorts, description="validating") for check in check_cohort(root, name)
-    ]
+    checks = [check for name in bars.track(cohorts, description="validating") for check in check_cohort(root, name)]
     messages = [(check["status"], check.pop("message")) for check in checks]
     create_table_artifact(checks, "validation", "Each check of each cohort.")
     for message in (message for status, message in messages if status == "warning"):
@@ -111,9 +109,7 @@ def run(root: str, studies: list[str], flags: dict[str, Any], dask: str | None =
                 mark_standing(store, study, run_id, inputs)
         figures = {one["study"]: headline_metrics(one) for one in latest_results(store)}
         workspace.reports.mkdir(exist_ok=True)
-        (workspace.reports / "metrics.json").write_text(
-            json.dumps(figures, indent=1) + "\n", encoding="utf-8"
-        )
+        (workspace.reports / "metrics.json").write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8")
         report(root)
     if failed:
         raise VariantFailedError(failed, champions)

@@ -24,12 +24,7 @@ from lungsig.workspace.versions import recorded_cohorts
 
 @flow(name="lungsig-train", flow_run_name="train {name}")
 def train(
-    root: str,
-    name: str,
-    flags: dict[str, Any],
-    dvc_hash: str,
-    checks: list[dict[str, Any]],
-    dask: str | None = None,
+    root: str, name: str, flags: dict[str, Any], dvc_hash: str, checks: list[dict[str, Any]], dask: str | None = None
 ) -> str:
     """Fit, evaluate, gate and log one study, and return its MLflow run."""
     workspace = Workspace.open(root)
@@ -51,7 +46,5 @@ def train(
         compare_with_random_sets(result, spread, workspace.shelf)
         verdict = decide(result, read_params(workspace).gate, incumbent)
         tables = {"validation": pd.DataFrame(checks), **describe_study(result, verdict)}
-    data = DataVersion(
-        dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts}, workspace.identity
-    )
+    data = DataVersion(dvc_hash, {cohort: recorded[cohort]["digest"] for cohort in cohorts}, workspace.identity)
     return log_study(store, result, verdict, data, tables, draw_run_plots)

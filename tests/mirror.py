@@ -26,9 +26,7 @@ class Mirror(ThreadingHTTPServer):
 
     def add_series(self, series, platform, samples, scale="log2", full=False):
         values = np.random.default_rng(0).normal(np.linspace(6, 11, GENES), 1, (len(samples), GENES)).T
-        values = {"log2": values, "linear": 2**values, "log10-ratio": (values - values.mean(1)[:, None]) / 5}[
-            scale
-        ]
+        values = {"log2": values, "linear": 2**values, "log10-ratio": (values - values.mean(1)[:, None]) / 5}[scale]
         probes = {f"{number}_at": row.round(4) for number, row in enumerate(values)}
         matrix = f"{GEO}/series/{series[:-3]}nnn/{series}/matrix/{series}_series_matrix.txt.gz"
         self.files[matrix] = gzip.compress(series_matrix(samples, probes, platform), 1)
@@ -43,35 +41,22 @@ class Mirror(ThreadingHTTPServer):
     def add_tcga(self, project, patients):
         rng = np.random.default_rng(0)
         cases = [f"TCGA-05-{number:04d}" for number in range(patients)]
-        samples = [f"{case}-01A" for case in cases] + [
-            f"{cases[0]}-11A",
-            f"{cases[1]}-01B",
-            f"{cases[2]}-02A",
-        ]
+        samples = [f"{case}-01A" for case in cases] + [f"{cases[0]}-11A", f"{cases[1]}-01B", f"{cases[2]}-02A"]
         genes = [f"ENSG{number:011d}.5" for number in range(GENES)]
         values = np.log2(1 + rng.poisson(rng.lognormal(6, 1, (GENES, len(samples))))).round(4)
         about = ["age_at_index.demographic", "gender.demographic", "ajcc_pathologic_stage.diagnoses"]
         tables = {
-            "star_counts": [
-                ["Ensembl_ID", *samples],
-                *([gene, *row] for gene, row in zip(genes, values, strict=True)),
-            ],
+            "star_counts": [["Ensembl_ID", *samples], *([gene, *row] for gene, row in zip(genes, values, strict=True))],
             "clinical": [
                 ["sample", "submitter_id", *about],
-                *(
-                    [sample, sample[:12], 70.0, "male", "Stage IB"]
-                    for sample in [*samples, "TCGA-17-Z000-01A"]
-                ),
+                *([sample, sample[:12], 70.0, "male", "Stage IB"] for sample in [*samples, "TCGA-17-Z000-01A"]),
             ],
         }
         for name, rows in tables.items():
             # Xena redirects to its bucket.
             self.failures[f"{XENA}/{project}.{name}.tsv.gz"].append("redirect")
             self.files[f"/bucket{XENA}/{project}.{name}.tsv.gz"] = gzip.compress(lines(*rows), 1)
-        probemap = [
-            ["id", "gene", "chrom"],
-            *([gene, f"GENE{number}", "chr1"] for number, gene in enumerate(genes)),
-        ]
+        probemap = [["id", "gene", "chrom"], *([gene, f"GENE{number}", "chr1"] for number, gene in enumerate(genes))]
         self.files[f"{XENA}/gencode.v36.annotation.gtf.gene.probemap"] = lines(*probemap)
         outcomes = ([f"{case}-01", case, day % 2, 10 * day, 1, 5 * day] for day, case in enumerate(cases))
         address = "/pancanatlas.xenahubs.net/download/Survival_SupplementalTable_S1_20171025_xena_sp"

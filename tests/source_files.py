@@ -78,11 +78,7 @@ def intensities(arrays, cells, seed=0):
 
 def binary_cel(values, chip="Toy"):
     side = int(len(values) ** 0.5)
-    texts = (
-        f"Cols={side}\nRows={side}\nDatHeader=[0..1] x \x14 {chip}.1sq \x14\nAlgorithm=P\n".encode(),
-        b"P",
-        b"P",
-    )
+    texts = (f"Cols={side}\nRows={side}\nDatHeader=[0..1] x \x14 {chip}.1sq \x14\nAlgorithm=P\n".encode(), b"P", b"P")
     cells = np.zeros(len(values), [("mean", "<f4"), ("deviation", "<f4"), ("pixels", "<i2")])
     cells["mean"] = values
     header = b"".join(struct.pack("<i", len(text)) + text for text in texts)
@@ -115,9 +111,7 @@ def calvin_cel(values):
 def probe_sets(side, probes=5):
     """Perfect matches fill the even rows of a square chip, and each has its mismatch below it."""
     cells = np.arange(side * side).reshape(side, side)[: side - 1 : 2].ravel()
-    return {
-        f"set{number:05d}_at": cells[number * probes :][:probes] for number in range(len(cells) // probes)
-    }
+    return {f"set{number:05d}_at": cells[number * probes :][:probes] for number in range(len(cells) // probes)}
 
 
 def text_cdf(sets, side):

@@ -81,9 +81,7 @@ def serving(command, health_url, **options):
 
 def enrolled(kind, *cohorts, **settings):
     """Enrol cohorts in a study, by default training on the first."""
-    study = KINDS[kind](
-        kind, KINDS[kind].settings_type(**{"train": [cohorts[0].name], "repeats": 1} | settings)
-    )
+    study = KINDS[kind](kind, KINDS[kind].settings_type(**{"train": [cohorts[0].name], "repeats": 1} | settings))
     return enrol(study, {cohort.name: cohort for cohort in cohorts})
 
 

@@ -36,10 +36,7 @@ def test_the_science_does_without_the_stack(package):
 
 
 def test_scoring_needs_only_numpy_and_pandas():
-    assert {name.split(".")[0] for name in imports("scoring")} - sys.stdlib_module_names == {
-        "numpy",
-        "pandas",
-    }
+    assert {name.split(".")[0] for name in imports("scoring")} - sys.stdlib_module_names == {"numpy", "pandas"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["cohorts"], ["run", "--no-such-flag"]])

@@ -4,9 +4,7 @@ from lungsig.spreadsheet import write_csv
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
-    table = pd.DataFrame(
-        {"=x": [-1.5, None], "note": ["@cmd", None]}, pd.Index(["=SUM(A1)", "007"], name="patient")
-    )
+    table = pd.DataFrame({"=x": [-1.5, None], "note": ["@cmd", None]}, pd.Index(["=SUM(A1)", "007"], name="patient"))
     write_csv(table, tmp_path / "out.csv")
     lines = (tmp_path / "out.csv").read_text().splitlines()
     assert lines == ['"patient","\'=x","note"', '"\'=SUM(A1)",-1.5,"\'@cmd"', '"007",,']

@@ -14,9 +14,7 @@ from lungsig.studies.kinds import KINDS
 from lungsig.workspace.params import plan_studies
 from lungsig.workspace.paths import Workspace
 
-HGNC = lines(
-    ["hgnc_id", "symbol", "prev_symbol"], *([number, f"NEW{number}", f"GENE{number}"] for number in range(60))
-)
+HGNC = lines(["hgnc_id", "symbol", "prev_symbol"], *([number, f"NEW{number}", f"GENE{number}"] for number in range(60)))
 GMT = b"Signalling\tR-HSA-1\tTP53\tEGFR\n"
 MATRIX = f"{GEO}/series/GSE68nnn/GSE68465/matrix/GSE68465_series_matrix.txt.gz"
 
@@ -47,16 +45,7 @@ def test_fetch_then_run_then_predict(server, empty_workspace, prefect_server, tm
     assert {row["gene"][:3] for row in genes} == {"NEW"}
 
     series, annotation = sorted((empty_workspace / ".lungsig/downloads").glob("G*"), reverse=True)
-    files = (
-        "--clinical",
-        series,
-        "--expression",
-        series,
-        "--annotation",
-        annotation,
-        "-o",
-        tmp_path / "out.csv",
-    )
+    files = ("--clinical", series, "--expression", series, "--annotation", annotation, "-o", tmp_path / "out.csv")
     scored = lungsig("-C", empty_workspace, "predict", "prognosis", "--variant", "cox-seeds", *files)
     assert scored.status == 0, scored
     assert pd.read_csv(tmp_path / "out.csv")["risk_score"].notna().tolist() == [True] * 443 + [False] * 19
@@ -70,14 +59,8 @@ def test_failed_fetch_adds_nothing(server, empty_workspace):
 
 
 def test_local_copy_and_unknown_source_ask_no_server(server, empty_workspace, tmp_path):
-    assert (
-        lungsig("-C", empty_workspace, "fetch", "pathways", "--from", write(tmp_path / "p.gmt", GMT)).status
-        == 0
-    )
-    assert (
-        lungsig("-C", empty_workspace, "fetch", "pathways", "--from", write(tmp_path / "bad.gmt", "x")).status
-        == 1
-    )
+    assert lungsig("-C", empty_workspace, "fetch", "pathways", "--from", write(tmp_path / "p.gmt", GMT)).status == 0
+    assert lungsig("-C", empty_workspace, "fetch", "pathways", "--from", write(tmp_path / "bad.gmt", "x")).status == 1
     assert (empty_workspace / "reference/pathways.gmt").read_bytes() == GMT
     assert "tcga-luad" in lungsig("-C", empty_workspace, "fetch", "genes", "tcga-brca").err
     assert server.requests == []

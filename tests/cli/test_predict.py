@@ -12,19 +12,10 @@ RNASEQ, ARRAY = demo_cohorts()
 
 def predicted(root, cohort, folder, *options):
     few = replace(
-        cohort,
-        clinical=cohort.clinical[:5][["age", "sex", "stage", "substage"]],
-        expression=cohort.expression[:4],
+        cohort, clinical=cohort.clinical[:5][["age", "sex", "stage", "substage"]], expression=cohort.expression[:4]
     )
     outcome = lungsig(
-        "-C",
-        root,
-        "predict",
-        "prognosis",
-        *write_cohort_files(few, folder),
-        "-o",
-        folder / "out.csv",
-        *options,
+        "-C", root, "predict", "prognosis", *write_cohort_files(few, folder), "-o", folder / "out.csv", *options
     )
     return outcome, pd.read_csv(folder / "out.csv", index_col="patient")
 

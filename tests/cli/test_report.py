@@ -26,9 +26,7 @@ from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reporting import refresh_report
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=SUM(A1)"
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-)
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 # Count the coloured pixels below the mark of simulated data: bare axes have none.
 COLOURED_PIXELS = """images => images.map(image => {
     const pen = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
@@ -84,9 +82,7 @@ def opened():
         pytest.skip("Chromium is not installed")
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=QUIET.split(), chromium_sandbox=not is_root
-        )
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET.split(), chromium_sandbox=not is_root)
 
         def open_page(path):
             page, events = browser.new_page(), []
@@ -114,10 +110,7 @@ def test_the_report_opens_with_no_error_outside_request_or_empty_figure(reported
 
 def test_the_report_is_small_marked_as_simulated_and_names_no_patient(reported):
     html = (reported / "reports/report.html").read_text("utf-8")
-    figures, tables = (
-        figure_texts(html),
-        [path.read_text("utf-8") for path in reported.glob("reports/**/*.csv")],
-    )
+    figures, tables = (figure_texts(html), [path.read_text("utf-8") for path in reported.glob("reports/**/*.csv")])
     assert len(html) < 10e6
     assert all("SIMULATED DATA" in figure for figure in figures)
     assert all('"simulated"' in table for table in tables)
@@ -135,9 +128,7 @@ def test_every_link_leads_to_a_file_and_no_cell_is_a_formula(reported):
 def test_every_logged_table_without_ids_is_shown(reported):
     store = Store(reported / "mlruns")
     with store.downloaded(store.variant_run("benefit", "panel").info.run_id, "") as folder:
-        logged = {
-            path.relative_to(folder) for path in folder.rglob("*.csv") if path.name != "out_of_fold.csv"
-        }
+        logged = {path.relative_to(folder) for path in folder.rglob("*.csv") if path.name != "out_of_fold.csv"}
         logged = {path for path in logged if len(pd.read_csv(folder / path))}
     html = (reported / "reports/report.html").read_text("utf-8")
     assert len(logged) > 10 and all(f"benefit/tables/panel/{path}" in html for path in logged)
@@ -153,9 +144,7 @@ def test_the_methods_and_the_checklist_say_only_what_the_run_knows(reported):
 def test_a_version_has_a_model_card_and_a_study_its_leaderboard(reported):
     store = Store(reported / "mlruns")
     card, run = aliased(store, "prognosis").description, store.latest_run("prognosis")
-    assert all(
-        part in card for part in ("SIMULATED", "research only", "# Use", "# Data", "# Results", "# Limits")
-    )
+    assert all(part in card for part in ("SIMULATED", "research only", "# Use", "# Data", "# Results", "# Limits"))
     assert "plots.png" in [file.path for file in store.client.list_artifacts(run.info.run_id)]
     assert 0.5 < run.data.metrics["winner.c_index"] < 1
 
@@ -177,10 +166,7 @@ def test_a_run_redraws_only_the_study_that_changed_and_spares_other_files(report
     refresh_report(Workspace(root))
     assert drawn == []
     (mine := root / "reports/manuscript/recurrence/figures/mine.svg").write_text("mine")
-    assert (
-        lungsig("-C", root, "promote", "recurrence", "--variant", "clinical-tree", "--reason", "test").status
-        == 0
-    )
+    assert lungsig("-C", root, "promote", "recurrence", "--variant", "clinical-tree", "--reason", "test").status == 0
     refresh_report(Workspace(root))
     assert drawn == ["recurrence"] and mine.exists()
     assert "<strong>clinical-tree (version" in (root / "reports/report.html").read_text("utf-8")
@@ -202,9 +188,7 @@ def test_an_edge_file_gives_a_string_network(workspace, tmp_path):
     assert "Co-expression network" in (workspace / "reports/report.html").read_text("utf-8")
     assert lungsig("-C", workspace, "report", "--edges", tmp_path / "edges.tsv").status == 0
     assert "STRING network" in (workspace / "reports/report.html").read_text("utf-8")
-    assert list(pd.read_csv(workspace / "reports/manuscript/prognosis/tables/network.csv")["partner"]) == [
-        "FRIEND"
-    ]
+    assert list(pd.read_csv(workspace / "reports/manuscript/prognosis/tables/network.csv")["partner"]) == ["FRIEND"]
 
 
 def test_genes_go_to_string_only_when_asked(workspace, mirror):  # noqa: F811
@@ -213,9 +197,7 @@ def test_genes_go_to_string_only_when_asked(workspace, mirror):  # noqa: F811
     before = (workspace / "reports/report.html").read_bytes()
     assert lungsig("-C", workspace, "report", "--fetch-string").status == 1
     assert gene in mirror.requests[0] and (workspace / "reports/report.html").read_bytes() == before
-    mirror.files[mirror.requests[0]] = (
-        f"preferredName_A\tpreferredName_B\tscore\n{gene}\tFRIEND\t0.9\n".encode()
-    )
+    mirror.files[mirror.requests[0]] = f"preferredName_A\tpreferredName_B\tscore\n{gene}\tFRIEND\t0.9\n".encode()
     assert lungsig("-C", workspace, "report", "--fetch-string").status == 0
     assert "FRIEND" in (workspace / "reports/manuscript/prognosis/figures/network.svg").read_text("utf-8")
 
@@ -250,8 +232,7 @@ def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, cur
     assert events == [] and "Not scored" in unscored.inner_text()
     shown = f"{pd.read_csv(tmp_path / 'out.csv')[column][1]:.0%}"
     assert all(
-        part in scored.inner_text()
-        for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
+        part in scored.inner_text() for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
     )
     assert scored.locator("polyline").count() == curves
     assert len(re.findall(rb"/Type /Page\b", page.pdf(margin=dict.fromkeys(["top", "bottom"], "15mm")))) == 3

@@ -16,9 +16,7 @@ from lungsig.registry.store import Store
 
 def test_the_leaderboard_has_the_baseline_and_the_champion(trained):
     rows = lungsig("-C", trained, "leaderboard", "--json").json
-    main = {
-        (row["variant"], row["protocol"], row["cohort"]): row for row in rows if row["metric"] == "c_index"
-    }
+    main = {(row["variant"], row["protocol"], row["cohort"]): row for row in rows if row["metric"] == "c_index"}
     assert len(main) == 4
     assert all(row["low"] < row["value"] < row["high"] and row["simulated"] for row in main.values())
     assert {row["variant"] for row in rows if row["champion"]} == {"cox-seeds-clinical"}
@@ -67,9 +65,7 @@ def test_dvc_repro_does_the_job_on_a_temporary_server_and_refuses_changed_data(w
 
     done = dvc("repro")
     assert "Verdict: cox-seeds-clinical" in done.stdout, done
-    assert done.stderr.splitlines() == [
-        "prognosis: nothing has changed since the last run, so its results stand."
-    ]
+    assert done.stderr.splitlines() == ["prognosis: nothing has changed since the last run, so its results stand."]
     metrics = json.loads(dvc("metrics", "show", "--json").stdout)[""]["data"]["reports/metrics.json"]["data"]
     assert metrics["prognosis"]["clinical"]["nested"]["c_index"] > 0.5
     assert len(versions(Store(workspace / "mlruns"), "prognosis")) == 1
@@ -102,10 +98,7 @@ def test_real_patients_displace_a_simulated_champion_for_good(workspace, tmp_pat
     real = champion(store, "prognosis")
     assert (real.tags["variant"], real.tags["simulated"]) == ("clinical", "false")
     assert aliased(store, "prognosis", "challenger").tags["variant"] == "panel"
-    assert (
-        "never replaces"
-        in lungsig("-C", workspace, "run", "--train", "demo-array", "--variant", "clinical").out
-    )
+    assert "never replaces" in lungsig("-C", workspace, "run", "--train", "demo-array", "--variant", "clinical").out
     for undo in (["rollback", "prognosis"], ["promote", "prognosis", "--version", 1, "--reason", "try"]):
         assert "simulated" in lungsig("-C", workspace, *undo).err
     assert champion(store, "prognosis").version == real.version

@@ -10,9 +10,7 @@ def test_ui_takes_orders_from_its_own_pages_only(empty_workspace):
 
     def create(origin):
         address = f"{own}/ajax-api/2.0/mlflow/experiments/create"
-        return httpx.post(
-            address, json={"name": origin}, headers={"origin": origin}, trust_env=False, timeout=60
-        )
+        return httpx.post(address, json={"name": origin}, headers={"origin": origin}, trust_env=False, timeout=60)
 
     with serving([*command, "--port", str(port)], f"{own}/health"):
         assert create("http://localhost:8888").status_code == 403

@@ -16,9 +16,7 @@ SURVIVAL = Survival(PATIENTS["time"].to_numpy(), EVENT, np.zeros(len(EVENT), np.
 
 
 def test_characteristics_match_r():
-    clinical = PATIENTS[["age"]].assign(
-        sex=PATIENTS["male"].map({0: "female", 1: "male"}), histology="squamous"
-    )
+    clinical = PATIENTS[["age"]].assign(sex=PATIENTS["male"].map({0: "female", 1: "male"}), histology="squamous")
     table = associations.characteristics(clinical, EVENT)
     assert table["level"].tolist() == ["", "female", "male"]
     assert table["p"].tolist() == pytest.approx([R["age_p"], R["male_p"], R["male_p"]])

@@ -16,25 +16,15 @@ def judged(label, weight, probability, covariates=None):
     count, names = len(label), ("early", "late")
     index = pd.MultiIndex.from_product([["cohort"], range(count)], names=["cohort", "patient"])
     patients = Patients(pd.DataFrame(index=index), np.zeros((count, 0)), pd.Index([]), {})
-    y = outcome_array(
-        label=np.array(label, bool), weight=np.array(weight, float), stratum=np.zeros(count, int)
-    )
-    judge = ClassificationJudge(
-        patients, y, np.zeros((count, 0)) if covariates is None else covariates, names
-    )
+    y = outcome_array(label=np.array(label, bool), weight=np.array(weight, float), stratum=np.zeros(count, int))
+    judge = ClassificationJudge(patients, y, np.zeros((count, 0)) if covariates is None else covariates, names)
     predictions = pd.DataFrame(Classification(names, 0.5).decide(np.array(probability)))
     return held_out("external", judge, predictions, {}, seed=0)
 
 
 def test_rates_count_patients_by_weight_and_the_unknown_apart():
     result = judged([1, 1, 0, 0, 0], [3, 1, 2, 4, 0], [0.9, 0.2, 0.5, 0.1, 0.8])
-    figures = {
-        "sensitivity": 3 / 4,
-        "specificity": 4 / 6,
-        "precision": 3 / 5,
-        "accuracy": 0.7,
-        "majority_rate": 0.6,
-    }
+    figures = {"sensitivity": 3 / 4, "specificity": 4 / 6, "precision": 3 / 5, "accuracy": 0.7, "majority_rate": 0.6}
     assert {name: result.metrics[name].value for name in figures} == pytest.approx(figures)
     assert result.tables["confusion"]["patients"].tolist() == [1, 1, 1, 1, 0, 1]
     assert result.tables["confusion"]["actual"].unique().tolist() == ["early", "late", "unknown"]
@@ -46,9 +36,7 @@ def test_auc_slope_and_added_value_match_the_libraries():
     label = 0.5 * score + age + rng.logistic(size=300) > 0
     metrics = judged(label, weight, expit(score), age[:, None]).metrics
     assert metrics["auc"].value == pytest.approx(roc_auc_score(label, score, sample_weight=weight))
-    slope = sm.GLM(label, sm.add_constant(score), sm.families.Binomial(), var_weights=weight).fit(
-        cov_type="HC0"
-    )
+    slope = sm.GLM(label, sm.add_constant(score), sm.families.Binomial(), var_weights=weight).fit(cov_type="HC0")
     assert (metrics["calibration_slope"].value, metrics["calibration_slope"].z) == pytest.approx(
         (slope.params[1], slope.tvalues[1]), rel=1e-3
     )

@@ -29,9 +29,7 @@ def test_harrell_and_uno(case):
     assert figures["c_index"].value == pytest.approx(
         metrics.concordance_index_censored(judge.event, judge.time, risk)[0]
     )
-    assert figures["uno_c_index"].value == pytest.approx(
-        metrics.concordance_index_ipcw(y, y, risk, tau=5)[0], abs=1e-4
-    )
+    assert figures["uno_c_index"].value == pytest.approx(metrics.concordance_index_ipcw(y, y, risk, tau=5)[0], abs=1e-4)
 
 
 def test_time_dependent_auc(case):
@@ -44,9 +42,7 @@ def test_integrated_brier_score_from_time_zero(case):
     _, predictions, figures, y = case
     years = curve_years(5)
     scores = metrics.brier_score(y, y, predictions[[survival_column(one) for one in years]], years)[1]
-    assert figures["integrated_brier"].value == pytest.approx(
-        np.trapezoid([0, *scores], [0, *years]) / 5, abs=1e-4
-    )
+    assert figures["integrated_brier"].value == pytest.approx(np.trapezoid([0, *scores], [0, *years]) / 5, abs=1e-4)
 
 
 def test_risk_groups(case):
@@ -56,17 +52,13 @@ def test_risk_groups(case):
     assert figures["log_rank_p"].value == pytest.approx(expected.p_value, rel=1e-6)
     fit = CoxPHFitter().fit(pd.DataFrame({"high": high, "t": judge.time, "e": judge.event}), "t", "e")
     ratio = figures["hazard_ratio"]
-    assert [ratio.low, ratio.high] == pytest.approx(
-        np.exp(fit.confidence_intervals_.loc["high"]).tolist(), rel=1e-4
-    )
+    assert [ratio.low, ratio.high] == pytest.approx(np.exp(fit.confidence_intervals_.loc["high"]).tolist(), rel=1e-4)
 
 
 def test_adjusted_hazard_ratio_is_per_standard_deviation(case):
     judge, predictions, figures, _ = case
     score = predictions["risk_score"].to_numpy() / predictions["risk_score"].std()
-    table = (
-        pd.DataFrame(judge.covariates).rename(columns=str).assign(score=score, t=judge.time, e=judge.event)
-    )
+    table = pd.DataFrame(judge.covariates).rename(columns=str).assign(score=score, t=judge.time, e=judge.event)
     expected = CoxPHFitter().fit(table, "t", "e").hazard_ratios_["score"]
     assert figures["adjusted_hazard_ratio"].value == pytest.approx(expected, rel=1e-4)
 

@@ -34,10 +34,7 @@ def dask(tmp_path):
             settings = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
             settings["PREFECT_HOME"] = str(tmp_path / name)
             process = subprocess.Popen(
-                [sys.executable, "-m", "dask", *command, *local],
-                cwd=tmp_path / name,
-                env=settings,
-                stderr=log,
+                [sys.executable, "-m", "dask", *command, *local], cwd=tmp_path / name, env=settings, stderr=log
             )
             processes[name] = stack.enter_context(process)
             stack.callback(process.kill)

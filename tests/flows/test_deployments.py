@@ -139,9 +139,7 @@ def test_both_deployments_run_on_the_commands_own_server_and_end_with_it(workspa
         password = (workspace / ".lungsig/prefect-schedule/password").read_text()
 
         def post(path, **body):
-            answer = httpx.post(
-                api + path, json=body, auth=tuple(password.split(":")), trust_env=False, timeout=60
-            )
+            answer = httpx.post(api + path, json=body, auth=tuple(password.split(":")), trust_env=False, timeout=60)
             # The server asks for another try while its database is busy.
             return post(path, **body) if answer.status_code == 503 else answer.raise_for_status().json()
 

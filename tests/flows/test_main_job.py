@@ -5,9 +5,7 @@ from lungsig.workspace.cohorts import store
 from lungsig.workspace.paths import Workspace
 
 
-def test_patients_who_fail_validation_are_named_to_the_user_and_not_to_prefect(
-    empty_workspace, prefect_server
-):
+def test_patients_who_fail_validation_are_named_to_the_user_and_not_to_prefect(empty_workspace, prefect_server):
     cohort = edited(simulated(), os_days=-123.0)
     store(Workspace.open(empty_workspace), [cohort])
     outcome, patient = lungsig("-C", empty_workspace, "validate"), cohort.clinical.index[0]

@@ -18,14 +18,10 @@ from lungsig.registry.champions import champion
 from lungsig.registry.store import Store
 
 SECRET = "made-up-secret"
-INITDB = shutil.which("initdb") or max(
-    map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None
-)
+INITDB = shutil.which("initdb") or max(map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
-pytestmark = pytest.mark.skipif(
-    not (INITDB and shutil.which("weed")), reason="needs PostgreSQL and SeaweedFS"
-)
+pytestmark = pytest.mark.skipif(not (INITDB and shutil.which("weed")), reason="needs PostgreSQL and SeaweedFS")
 pytest.importorskip("psycopg2")
 s3fs = pytest.importorskip("s3fs")
 
@@ -39,9 +35,7 @@ def postgres():
             shutil.chown(folder, user)
         Path(folder, "password").write_text(SECRET)
         options = {"user": user, "cwd": folder, "check": True, **QUIET}
-        subprocess.run(
-            [INITDB, "db", "-U", "team", "-A", "scram-sha-256", "--pwfile", "password", "-N"], **options
-        )
+        subprocess.run([INITDB, "db", "-U", "team", "-A", "scram-sha-256", "--pwfile", "password", "-N"], **options)
         control = [programs / "pg_ctl", "-D", "db"]
         subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k ''", "start"], **options)
         try:
@@ -56,33 +50,23 @@ def mlflow_server(postgres, tmp_path):
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
     command += ["--workers", "1", "--artifacts-destination", str(tmp_path / "served")]
     settings = {"MLFLOW_BACKEND_STORE_URI": postgres, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with serving(
-        command, f"http://127.0.0.1:{port}/health", env=os.environ | settings, cwd=tmp_path, **QUIET
-    ):
+    with serving(command, f"http://127.0.0.1:{port}/health", env=os.environ | settings, cwd=tmp_path, **QUIET):
         yield f"127.0.0.1:{port}"
 
 
 @pytest.fixture
 def s3(tmp_path, monkeypatch):
-    keys = {
-        "AWS_ACCESS_KEY_ID": "made-up-key",
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_DEFAULT_REGION": "us-east-1",
-    }
+    keys = {"AWS_ACCESS_KEY_ID": "made-up-key", "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_DEFAULT_REGION": "us-east-1"}
     for name, value in (keys | {"AWS_EC2_METADATA_DISABLED": "true"}).items():
         monkeypatch.setenv(name, value)
     ports = {
-        f"{part}.port{kind}": free_port()
-        for part in ("master", "volume", "filer", "s3")
-        for kind in ("", ".grpc")
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
     }
     (folder := tmp_path / "s3").mkdir()
     command = ["weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
     command += ["-master.peers=none", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=50", f"-dir={folder}"]
     address = f"http://127.0.0.1:{ports['s3.port']}"
-    with serving(
-        [*command, *(f"-{name}={port}" for name, port in ports.items())], f"{address}/healthz", **QUIET
-    ):
+    with serving([*command, *(f"-{name}={port}" for name, port in ports.items())], f"{address}/healthz", **QUIET):
         s3fs.S3FileSystem(endpoint_url=address).mkdir("cohorts")
         yield address
 
@@ -105,17 +89,7 @@ def test_a_second_clone_pulls_the_data_and_serves_the_first_ones_champion(
     do(first, *dvc, "remote", "modify", "team", "endpointurl", s3)
     do(first, *dvc, "push", "data.dvc")
     do(first, "git", "add", ".")
-    do(
-        first,
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.invalid",
-        "commit",
-        "-qm",
-        "Add data",
-    )
+    do(first, "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "Add data")
 
     do(tmp_path, "git", "clone", "-q", first, second)
     assert "predictions match" in lungsig("-C", second, "reproduce", "prognosis").out
@@ -138,10 +112,5 @@ def test_a_second_clone_pulls_the_data_and_serves_the_first_ones_champion(
     )
     assert len(logged.json()["runs"]) == 3
     assert SECRET not in logged.text + trained.out + trained.err + again.out + again.err
-    files = [
-        path
-        for folder in (first, second, tmp_path / "served")
-        for path in folder.rglob("*")
-        if path.is_file()
-    ]
+    files = [path for folder in (first, second, tmp_path / "served") for path in folder.rglob("*") if path.is_file()]
     assert [path for path in files if SECRET.encode() in path.read_bytes()] == []

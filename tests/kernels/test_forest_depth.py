@@ -37,8 +37,6 @@ def test_on_randomforestsrcs_trees_depths_and_threshold_are_its_own():
         waiting += [depth[-1] + 1] * 2 * int(gene >= 0)
     depth = np.array(depth)
     by_level = np.lexsort((depth, np.cumsum(depth == 0)))
-    result = minimal_depth(
-        Nodes(np.flatnonzero(depth == 0), feature[by_level], None, None, depth[by_level]), 12
-    )
+    result = minimal_depth(Nodes(np.flatnonzero(depth == 0), feature[by_level], None, None, depth[by_level]), 12)
     np.testing.assert_allclose(result.depth, reference["depth"])
     assert result.threshold == pytest.approx(reference["threshold"])

@@ -61,9 +61,7 @@ def test_the_stratified_statistic_is_statsmodels():
 def test_with_enough_tries_the_best_of_all_splits_is_found():
     sample = tied_sample(4, 60, genes=3)
     splits = [(gene, cut) for gene, column in enumerate(sample.columns) for cut in np.unique(column)[:-1]]
-    assert split(sample, 3, 20) == max(
-        splits, key=lambda at: log_rank(sample, sample.columns[at[0]] <= at[1])
-    )
+    assert split(sample, 3, 20) == max(splits, key=lambda at: log_rank(sample, sample.columns[at[0]] <= at[1]))
 
 
 @given(st.integers(0, 10**6))
@@ -75,9 +73,7 @@ def test_neither_constant_genes_nor_the_largest_value_use_up_a_try(seed):
 
 
 def test_a_single_cut_is_drawn_evenly_from_all_values_but_the_largest():
-    sample = sort_sample(
-        np.arange(5.0)[:, None], Survival(np.arange(5.0), np.ones(5, bool), np.zeros(5, int))
-    )
+    sample = sort_sample(np.arange(5.0)[:, None], Survival(np.arange(5.0), np.ones(5, bool), np.zeros(5, int)))
     drawn = np.bincount([int(split(sample, 1, 1, seed)[1]) for seed in range(1000)])
     np.testing.assert_allclose(drawn, [250] * 4, atol=45)
 

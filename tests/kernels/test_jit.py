@@ -30,9 +30,7 @@ def kernels(tmp_path):
 def run(kernels: Path, home: Path):
     """Return the caller's answer, and whether it came from the cache."""
     places = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "NUMBA_CACHE_DIR": ""}
-    output = subprocess.check_output(
-        [sys.executable, "-c", RUN], cwd=kernels.parents[1], env=os.environ | places
-    )
+    output = subprocess.check_output([sys.executable, "-c", RUN], cwd=kernels.parents[1], env=os.environ | places)
     return tuple(map(int, output.split()))
 
 

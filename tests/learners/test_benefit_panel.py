@@ -11,9 +11,7 @@ def trial(seed=0, change=-0.9, size=20, patients=500):
     """The first module carries risk, and the second changes chemotherapy's effect. Odd genes are reversed."""
     rng = np.random.default_rng(seed)
     modules, treated = rng.standard_normal((patients, 400)), rng.random(patients) < 0.5
-    genes = modules[:, np.arange(400) // size] + (1 if size > 1 else 0.1) * rng.standard_normal(
-        (patients, 400)
-    )
+    genes = modules[:, np.arange(400) // size] + (1 if size > 1 else 0.1) * rng.standard_normal((patients, 400))
     effect = change * modules[:, 1]
     time = rng.exponential(np.exp(-0.6 * modules[:, 0] - treated * effect))
     y = outcome_array(event=time < 1, time=np.minimum(time, 1), treated=treated)
@@ -35,9 +33,7 @@ def test_it_recovers_each_patients_hazard_ratio(size, change):
     X, _, effect = trial(1, change, size)
     error = panel.predict(X) - effect
     assert error.std() < 0.5 * effect.std() and len(panel.features_used_) <= 30
-    assert (
-        np.abs(error) < 1.96 * panel.freeze().standard_error(X[panel.features_used_].to_numpy())
-    ).mean() > 0.85
+    assert (np.abs(error) < 1.96 * panel.freeze().standard_error(X[panel.features_used_].to_numpy())).mean() > 0.85
 
 
 def test_a_prognostic_module_is_not_taken_for_a_predictive_one():

@@ -22,9 +22,7 @@ def test_a_backwards_score_flattens_to_the_prevalence_and_keeps_its_order():
 
 
 @pytest.mark.parametrize("cross_fit", [True, False])
-@pytest.mark.parametrize(
-    "learner", [BoostedTrees(20), LinearSVM()], ids=["overconfident", "no probabilities"]
-)
+@pytest.mark.parametrize("learner", [BoostedTrees(20), LinearSVM()], ids=["overconfident", "no probabilities"])
 def test_new_patients_get_the_sensitivity_and_the_risk_that_were_promised(learner, cross_fit):
     X, y = labelled(5000, effect=0.8)
     model = Calibrated(learner, 0.8, cross_fit).fit(X[:2000], y[:2000])

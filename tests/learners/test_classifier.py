@@ -52,9 +52,7 @@ def test_patients_without_weight_change_nothing(learner):
     X, y = labelled(120)
     known = np.arange(120) % 3 > 0
     weighted = clone(learner).fit(X, outcome_array(label=y, weight=known))
-    np.testing.assert_allclose(
-        weighted.predict_proba(X), clone(learner).fit(X[known], y[known]).predict_proba(X)
-    )
+    np.testing.assert_allclose(weighted.predict_proba(X), clone(learner).fit(X[known], y[known]).predict_proba(X))
 
 
 @every_learner

@@ -11,9 +11,7 @@ from lungsig.learners.cox_diagnostics import baseline_hazard, martingale_residua
 @pytest.mark.parametrize("case", ["tied", "stratified"])
 def test_martingale_residuals_agree_with_r(case):
     y, _, r = reference(case)
-    assert_allclose(
-        martingale_residuals(X.to_numpy() @ r["coef"], survival_of(y)), r["martingale"], atol=1e-8
-    )
+    assert_allclose(martingale_residuals(X.to_numpy() @ r["coef"], survival_of(y)), r["martingale"], atol=1e-8)
 
 
 @pytest.mark.parametrize("case", ["tied", "stratified"])

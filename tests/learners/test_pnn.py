@@ -10,9 +10,7 @@ from lungsig.scoring.distances import DensityRatio
 
 
 def test_z_is_the_compressed_log_ratio_of_the_densities():
-    network = DensityRatio(
-        np.array([[0.0], [2.0], [4.0], [6.0]]), np.array([2.0]), np.array([[[0, 1], [2, 3]]])
-    )
+    network = DensityRatio(np.array([[0.0], [2.0], [4.0], [6.0]]), np.array([2.0]), np.array([[[0, 1], [2, 3]]]))
     expected = np.log((np.exp(-1) + np.exp(-4)) / (np.exp(-1) + 1))
     assert network(np.array([[2.0]])) == pytest.approx(np.arcsinh(expected))
 

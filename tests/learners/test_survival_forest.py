@@ -47,9 +47,7 @@ def test_curves_approach_the_estimators_of_the_whole_sample_when_nothing_is_spli
     times, survival = kaplan_meier_estimator(y["event"], y["time"])
     _, hazard = nelson_aalen_estimator(y["event"], y["time"])
     early = times < np.quantile(times, 0.8)
-    np.testing.assert_allclose(
-        fitted.predict_survival_function(X[:1], times[early])[0], survival[early], atol=0.01
-    )
+    np.testing.assert_allclose(fitted.predict_survival_function(X[:1], times[early])[0], survival[early], atol=0.01)
     np.testing.assert_allclose(
         fitted.predict_cumulative_hazard_function(X[:1], times[early])[0], hazard[early], atol=0.02
     )
@@ -176,6 +174,4 @@ def test_a_fitted_forest_keeps_no_patients_measurements():
     X, y = simulate(100)
     stored = pickle.dumps(forest(importance=True).fit(X, y))
     single = X.astype(np.float32)
-    assert not any(
-        value.tobytes() in stored for table in (X, single, single.astype(float)) for value in table.flat
-    )
+    assert not any(value.tobytes() in stored for table in (X, single, single.astype(float)) for value in table.flat)

@@ -66,9 +66,7 @@ def test_what_is_in_doubt_is_asked(read, text, options, message):
 
 def test_tcga_times_are_days(read):
     table = read("sample,OS,OS.time|TCGA.05.4244.01A,1,1500|TCGA.05.4244.11A,1,1500")
-    assert table[["os_days", "os_event", "site"]].to_records().tolist() == [
-        ("TCGA-05-4244", 1500, 1, "tss-05")
-    ]
+    assert table[["os_days", "os_event", "site"]].to_records().tolist() == [("TCGA-05-4244", 1500, 1, "tss-05")]
 
 
 @pytest.mark.parametrize(
@@ -141,34 +139,10 @@ def test_an_overlap_can_be_disowned(read):
 @pytest.mark.parametrize(
     ("name", "patients", "deaths", "patient", "expected"),
     [
-        (
-            "gdc/download/clinical.tsv",
-            504,
-            220,
-            "TCGA-85-A4JC",
-            {"os_days": 604, "age": 84, "substage": "IIA"},
-        ),
-        (
-            "gdc/clinical_current_layout.tsv",
-            28,
-            1,
-            "TCGA-EL-A3N3",
-            {"os_days": 5423, "age": 53, "stage": "II"},
-        ),
-        (
-            "gdc/TCGA-CDR-SupplementalTableS1.xlsx",
-            11160,
-            3622,
-            "TCGA-OR-A5J1",
-            {"os_days": 1355, "rfs_days": 754},
-        ),
-        (
-            "xena/TCGA-LUAD.clinical.tsv",
-            583,
-            188,
-            "TCGA-44-6777",
-            {"os_days": 987, "age": 85, "sex": "female"},
-        ),
+        ("gdc/download/clinical.tsv", 504, 220, "TCGA-85-A4JC", {"os_days": 604, "age": 84, "substage": "IIA"}),
+        ("gdc/clinical_current_layout.tsv", 28, 1, "TCGA-EL-A3N3", {"os_days": 5423, "age": 53, "stage": "II"}),
+        ("gdc/TCGA-CDR-SupplementalTableS1.xlsx", 11160, 3622, "TCGA-OR-A5J1", {"os_days": 1355, "rfs_days": 754}),
+        ("xena/TCGA-LUAD.clinical.tsv", 583, 188, "TCGA-44-6777", {"os_days": 987, "age": 85, "sex": "female"}),
         ("xena/TCGA-LUAD.survival.tsv", 509, 183, "TCGA-NJ-A4YI", {"os_days": 4, "os_event": 1}),
         ("cbioportal/data_clinical_patient.txt", 110, 8, "01CO005", {"os_days": 1339.25, "rfs_event": 0}),
         ("geo/sample-tables/GSE31210.csv", 226, 35, "GSM773540", {"sex": "female"}),
@@ -182,7 +156,5 @@ def test_real_tables(real_data, name, patients, deaths, patient, expected):
 
 def test_real_trial(real_data):
     path = real_data / "formats/geo/sample-tables/GSE14814.csv"
-    table = read_cohort(
-        "x", path, columns={"os_years": "OS time", "chemo": "Post Surgical Treatment"}
-    ).clinical
+    table = read_cohort("x", path, columns={"os_years": "OS time", "chemo": "Post Surgical Treatment"}).clinical
     assert (len(table), table["os_event"].sum(), (table["chemo"] == "yes").sum()) == (90, 38, 50)

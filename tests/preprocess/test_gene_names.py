@@ -47,13 +47,7 @@ def test_unknown_and_ambiguous_names_are_counted(index):
 
 
 def test_probes():
-    symbols = {
-        "a": "DDR1 /// MIR4640",
-        "b": "HLA-A LOC100507703",
-        "c": "NAT8///NAT8B",
-        "d": np.nan,
-        "AFFX-1": "ACTB",
-    }
+    symbols = {"a": "DDR1 /// MIR4640", "b": "HLA-A LOC100507703", "c": "NAT8///NAT8B", "d": np.nan, "AFFX-1": "ACTB"}
     names, _ = name_genes(pd.Index(list(symbols)), pd.Index(list(symbols.values())))
     assert list(names) == ["DDR1", "HLA-A", "c", "d", ""]
 

@@ -12,9 +12,7 @@ from lungsig.preprocess.intake import read_cohort
 def modular(name, patients=60, genes=300, seed=0):
     """Three modules that explain nine tenths of every gene, so that unrelated patients can look alike."""
     rng = np.random.default_rng(seed)
-    values = (
-        8 + 3 * rng.normal(size=(patients, 3))[:, np.arange(genes) % 3] + rng.normal(size=(patients, genes))
-    )
+    values = 8 + 3 * rng.normal(size=(patients, 3))[:, np.arange(genes) % 3] + rng.normal(size=(patients, genes))
     index = pd.Index([f"{name}{number}" for number in range(patients)], name="patient")
     table = pd.DataFrame(values, index, [f"G{gene}" for gene in range(genes)], np.float32)
     return Cohort(name, pd.DataFrame(index=index), table, "log2")
@@ -37,9 +35,7 @@ def test_repeat_on_another_platform():
     first, second = modular("a"), modular("b", seed=1)
     second.expression.iloc[5] = first.expression.iloc[7]
     probe_offsets = np.random.default_rng(2).normal(4, 1, 250)
-    second = replace(
-        second, expression=2 ** (second.expression.iloc[:, :250] + probe_offsets), scale="linear"
-    )
+    second = replace(second, expression=2 ** (second.expression.iloc[:, :250] + probe_offsets), scale="linear")
     assert find_same_patients([first, second]) == [(("a", "a7"), ("b", "b5"))]
 
 

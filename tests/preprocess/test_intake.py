@@ -53,9 +53,7 @@ def test_tcga_patient_counts_once_by_the_first_primary_tumour(files):
 
 
 def test_samples_are_linked_through_their_own_column(files):
-    paths = files(
-        "patient,sample,tissue\na,s1,normal\na,s2,tumour\nb,s3,tumour\n", "gene,s1,s2,s3\nTP53,1,2,3\n"
-    )
+    paths = files("patient,sample,tissue\na,s1,normal\na,s2,tumour\nb,s3,tumour\n", "gene,s1,s2,s3\nTP53,1,2,3\n")
     assert read_cohort("x", *paths).expression["TP53"].to_dict() == {"a": 2, "b": 3}
     assert read_patients(*paths)["TP53"].fillna(0).tolist() == [0, 2, 3]
 
@@ -96,9 +94,7 @@ def test_log10_that_the_file_does_not_state_is_asked_of_predict_too(files):
     paths = files(CLINICAL, "gene,007,P-2\nTP53,1,2.5\n")
     cohort = read_cohort("x", *paths, log10=True)
     assert any("`predict` needs --log10" in note for note in cohort.notes)
-    assert read_patients(*paths, log10=True)["TP53"].tolist() == pytest.approx(
-        cohort.expression["TP53"].tolist()
-    )
+    assert read_patients(*paths, log10=True)["TP53"].tolist() == pytest.approx(cohort.expression["TP53"].tolist())
 
 
 def test_options_that_do_not_fit_the_files_are_refused(files):
@@ -119,9 +115,7 @@ def test_scale_can_be_overridden_and_changes_no_value(files):
 def test_a_patient_alone_gets_the_genes_that_the_cohort_gave(files):
     annotation = "probe,symbol\np1,TP53\np2,TP53\np3,EGFR\n"
     cohort = read_cohort("x", *files(CLINICAL, "probe,007,P-2\np1,1,8\np2,2,4\np3,3,5\n", annotation))
-    alone = read_patients(
-        *files("patient\nP-2\n", "probe,P-2\np3,5\np2,4\np1,8\n", annotation), genes=["TP53", "MYC"]
-    )
+    alone = read_patients(*files("patient\nP-2\n", "probe,P-2\np3,5\np2,4\np1,8\n", annotation), genes=["TP53", "MYC"])
     assert alone.to_dict() == {"TP53": {"P-2": 6}} == cohort.expression.iloc[1:, :1].to_dict()
 
 
@@ -133,10 +127,7 @@ def test_scoring_keeps_every_row_and_each_bad_cell(files, turned):
     assert table["EGFR"].dtype == float
     assert "MYC" not in table
     rows = [("b", "old", "low", 4), ("c", 50, 0, 0), ("a", 61, 1, 2), ("a", 62, 1, 2)]
-    assert (
-        list(table[["age", "TP53", "EGFR"]].map(lambda cell: 0 if pd.isna(cell) else cell).itertuples())
-        == rows
-    )
+    assert list(table[["age", "TP53", "EGFR"]].map(lambda cell: 0 if pd.isna(cell) else cell).itertuples()) == rows
 
 
 def test_scoring_does_not_choose_between_two_samples(files):
@@ -160,14 +151,7 @@ def test_genes_may_be_columns_of_the_clinical_file(files):
     ],
 )
 def test_real_cohorts(real_data, name, patients, deaths, scale):
-    paths = [
-        real_data / "cohorts" / name / file
-        for file in ("clinical.csv", "expression.tsv.gz", "annotation.tsv")
-    ]
+    paths = [real_data / "cohorts" / name / file for file in ("clinical.csv", "expression.tsv.gz", "annotation.tsv")]
     cohort = read_cohort(name, *filter(lambda path: path.exists(), paths))
-    assert (len(cohort.clinical), cohort.clinical["os_event"].sum(), cohort.scale) == (
-        patients,
-        deaths,
-        scale,
-    )
+    assert (len(cohort.clinical), cohort.clinical["os_event"].sum(), cohort.scale) == (patients, deaths, scale)
     assert not any("Did not understand" in note for note in cohort.notes)

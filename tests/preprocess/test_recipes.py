@@ -49,27 +49,15 @@ def test_trial_marks_the_patients_that_it_shares(server, tmp_path):
 
 
 def test_series_with_a_full_platform_table(server, tmp_path):
-    keys = {
-        "gender": "MF",
-        "age_at_diagnosis": [60],
-        "smoking_status": ["Ever", "other"],
-        "Stage": ["1", "3A"],
-    }
-    samples = simulated_samples(
-        442, vital_status=["Dead", "Alive", "NA"], survival_time_in_days=[9, 9, "NA"], **keys
-    )
+    keys = {"gender": "MF", "age_at_diagnosis": [60], "smoking_status": ["Ever", "other"], "Stage": ["1", "3A"]}
+    samples = simulated_samples(442, vital_status=["Dead", "Alive", "NA"], survival_time_in_days=[9, 9, "NA"], **keys)
     server.add_series("GSE72094", "GPL15048", samples, full=True)
     assert set(fetched("gse72094", tmp_path).clinical["histology"]) == {"adenocarcinoma"}
 
 
 def test_illumina_series(server, tmp_path):
     keys = {"survival status": "DA", "overall survival months": [0, 12], "final.pat.stage": ["IA", "unknown"]}
-    keys |= {
-        "age at surgery": [60],
-        "gender": "MF",
-        "had_adjuvant_chemo": ["TRUE", "FALSE"],
-        "histology": ["Squamous"],
-    }
+    keys |= {"age at surgery": [60], "gender": "MF", "had_adjuvant_chemo": ["TRUE", "FALSE"], "histology": ["Squamous"]}
     server.add_series("GSE42127", "GPL6884", simulated_samples(176, **keys))
     first = fetched("gse42127", tmp_path).clinical.iloc[:2]
     assert first[["os_days", "os_event", "chemo"]].to_numpy().tolist() == [[0, 1, "yes"], [365.25, 0, "no"]]
@@ -80,12 +68,7 @@ def test_tcga(server, tmp_path, name, patients):
     server.add_tcga(name.upper(), patients)
     clinical = fetched(name, tmp_path).clinical
     assert len(clinical) == patients
-    assert clinical.loc["TCGA-05-0003", ["os_days", "os_event", "rfs_days", "site"]].tolist() == [
-        30,
-        1,
-        15,
-        "tss-05",
-    ]
+    assert clinical.loc["TCGA-05-0003", ["os_days", "os_event", "rfs_days", "site"]].tolist() == [30, 1, 15, "tss-05"]
 
 
 @pytest.mark.parametrize(
@@ -97,12 +80,8 @@ def test_tcga(server, tmp_path, name, patients):
         ("GSE37745", "GPL570", "log2", None),
     ],
 )
-def test_recipes_fit_the_real_characteristics(
-    server, tmp_path, real_data, series, platform, scale, first_days
-):
-    table = pd.read_csv(
-        real_data / f"formats/geo/sample-tables/{series}.csv", index_col="geo_accession"
-    ).fillna("")
+def test_recipes_fit_the_real_characteristics(server, tmp_path, real_data, series, platform, scale, first_days):
+    table = pd.read_csv(real_data / f"formats/geo/sample-tables/{series}.csv", index_col="geo_accession").fillna("")
     samples = {name: list(row) for name, row in table.filter(like="characteristics_ch1").iterrows()}
     server.add_series(series, platform, samples, scale, full=series == "GSE11969")
     days = fetched(series.lower(), tmp_path).clinical["os_days"]
@@ -114,11 +93,7 @@ def test_recipes_fit_the_real_characteristics(
     ("change", "scale", "message"),
     [
         (lambda samples: dict(list(samples.items())[1:]), "linear", "442 patients, where 443"),
-        (
-            lambda samples: {name: cells[:-1] or cells for name, cells in samples.items()},
-            "linear",
-            "histologic_grade",
-        ),
+        (lambda samples: {name: cells[:-1] or cells for name, cells in samples.items()}, "linear", "histologic_grade"),
         (lambda samples: samples, "log2", "look log2, where linear"),
     ],
 )
@@ -130,9 +105,7 @@ def test_source_that_changed_fails_loudly(server, tmp_path, change, scale, messa
 
 def test_command_for_a_changed_source_keeps_the_recipes_options(server, tmp_path):
     server.add_series("GSE14814", "GPL96", simulated_samples(3, age=[60]))
-    with pytest.raises(
-        InputError, match=r"lungsig add gse14814 .* --column 'os_years=OS time' .* --randomised"
-    ):
+    with pytest.raises(InputError, match=r"lungsig add gse14814 .* --column 'os_years=OS time' .* --randomised"):
         fetched("gse14814", tmp_path)
 
 
@@ -148,9 +121,7 @@ def test_plain_table_needs_a_whole_last_row_but_no_final_newline(server, tmp_pat
 def test_other_series_shows_its_fields_for_each_platform(server, tmp_path):
     folder = f"{GEO}/series/GSE4nnn/GSE4922/matrix/"
     names = [f"GSE4922-{platform}_series_matrix.txt.gz" for platform in ("GPL96", "GPL97")]
-    server.files[folder] = "".join(
-        f'<a href="{link}">{link}</a>' for link in ["/geo/series/", *names]
-    ).encode()
+    server.files[folder] = "".join(f'<a href="{link}">{link}</a>' for link in ["/geo/series/", *names]).encode()
     for name in names:
         series = series_matrix(simulated_samples(2, fu=[3, 4]), {"1_at": [1, 2]}, name[8:13])
         server.files[folder + name] = gzip.compress(series)

@@ -5,14 +5,7 @@ from lungsig.errors import InputError
 from lungsig.preprocess.intake import read_cohort
 from lungsig.preprocess.records import read_records
 
-NORMAL = [
-    "normal lung",
-    "Adjacent non-tumour",
-    "Normal_lung",
-    "lung (normal)",
-    "non-neoplastic",
-    "tumor-adjacent",
-]
+NORMAL = ["normal lung", "Adjacent non-tumour", "Normal_lung", "lung (normal)", "non-neoplastic", "tumor-adjacent"]
 TUMOUR = ["primary lung tumor", "abnormal growth", "Tumour with matched normal", "non-small cell", ""]
 
 
@@ -23,10 +16,7 @@ def test_normal_tissue_is_told_from_tumour(tmp_path, tissue):
 
 
 def test_case_is_the_last_resort_for_an_id(tmp_path):
-    assert list(read_cohort("x", write(tmp_path / "a.csv", "case,id\n1,a\n1,b\n")).clinical.index) == [
-        "a",
-        "b",
-    ]
+    assert list(read_cohort("x", write(tmp_path / "a.csv", "case,id\n1,a\n1,b\n")).clinical.index) == ["a", "b"]
 
 
 def test_the_portals_clinical_archive_is_read_as_it_comes(tmp_path):

@@ -14,9 +14,7 @@ ARRAYS = {f"GSM{number}_x.CEL": binary_cel(values) for number, values in enumera
 
 def added(folder, arrays):
     clinical = write(folder / "clinical.csv", "patient\n" + "".join(f"GSM{number}\n" for number in range(7)))
-    packed = write(
-        folder / "GSE1_RAW.tar", tar({f"{name}.gz": gzip.compress(data) for name, data in arrays.items()})
-    )
+    packed = write(folder / "GSE1_RAW.tar", tar({f"{name}.gz": gzip.compress(data) for name, data in arrays.items()}))
     return read_cohort("x", clinical, packed, cdf=write(folder / "toy.cdf", binary_cdf(probe_sets(20), 20)))
 
 

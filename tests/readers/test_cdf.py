@@ -13,9 +13,7 @@ from lungsig.readers.cdf import read_cdf
 
 SETS = probe_sets(6, probes=4)
 R_DATA = (Path(__file__).parents[1] / "references/toycdf.rda").read_bytes()
-FORMS = pytest.mark.parametrize(
-    "data", [text_cdf(SETS, 6), binary_cdf(SETS, 6), R_DATA], ids=["text", "binary", "R"]
-)
+FORMS = pytest.mark.parametrize("data", [text_cdf(SETS, 6), binary_cdf(SETS, 6), R_DATA], ids=["text", "binary", "R"])
 
 
 def sets_in(path):
@@ -50,8 +48,6 @@ def test_damage_gives_a_layout_or_a_clear_error(tmp_path_factory, data, share, b
 
 
 def test_real_text_and_binary_agree(real_data):
-    text, binary = (
-        sets_in(real_data / "formats/affymetrix" / form / "Test3.CDF") for form in ("text", "binary")
-    )
+    text, binary = (sets_in(real_data / "formats/affymetrix" / form / "Test3.CDF") for form in ("text", "binary"))
     assert len(text) == 345
     assert text == binary

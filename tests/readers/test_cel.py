@@ -38,8 +38,6 @@ def test_damage_gives_numbers_or_a_clear_error(form, place, byte):
 
 @pytest.mark.parametrize("name", ["Test3-1-121502.CEL", "Test3-2-121502.CEL"])
 def test_real_text_and_calvin_agree(real_data, name):
-    text, calvin = (
-        read_cel(read_file(real_data / "formats/affymetrix" / form / name)) for form in ("text", "calvin")
-    )
+    text, calvin = (read_cel(read_file(real_data / "formats/affymetrix" / form / name)) for form in ("text", "calvin"))
     assert text.chip == calvin.chip == "Test3"
     np.testing.assert_array_equal(text.intensities, calvin.intensities)

@@ -24,12 +24,7 @@ def test_folder_tar_and_zip_hold_the_same(tmp_path):
             archive.writestr(name, data)
             write(tmp_path / "x" / name, data)
     packed = write(tmp_path / "x.tar.gz", gzip.compress(tar(MEMBERS)))
-    assert (
-        contents(tmp_path / "x")
-        == contents(tmp_path / "x.zip")
-        == contents(packed)
-        == [b"one" * 300, b"three"]
-    )
+    assert contents(tmp_path / "x") == contents(tmp_path / "x.zip") == contents(packed) == [b"one" * 300, b"three"]
 
 
 @pytest.mark.parametrize("name", ["../a.cel", "/a.cel", "x/../../a.txt", "C:\\a.cel", "..\\a.cel"])

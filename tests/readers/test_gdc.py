@@ -21,10 +21,7 @@ NAMES = [f"{number}.rna_seq.augmented_star_gene_counts.tsv" for number in range(
 FILES = {f"id{number}/{name}": star_counts({"TP53": number, "EGFR": 50}) for number, name in enumerate(NAMES)}
 SHEET = lines(
     ["File Name", "Case ID", "Sample ID", "Sample Type"],
-    *(
-        [name, case, f"{case}-{sample}", kind]
-        for name, (case, sample, kind) in zip(NAMES, SAMPLES, strict=True)
-    ),
+    *([name, case, f"{case}-{sample}", kind] for name, (case, sample, kind) in zip(NAMES, SAMPLES, strict=True)),
 )
 
 
@@ -59,18 +56,8 @@ def test_htseq_needs_its_closing_rows():
 
 
 def test_a_case_keeps_its_primary_diagnosis():
-    header = [
-        "cases.submitter_id",
-        "diagnoses.diagnosis_is_primary_disease",
-        "diagnoses.stage",
-        "treatments.type",
-    ]
-    rows = [
-        ["A", "false", "IV", "x"],
-        ["A", "true", "I", "y"],
-        ["A", "true", "I", "z"],
-        ["B", "false", "IV", "x"],
-    ]
+    header = ["cases.submitter_id", "diagnoses.diagnosis_is_primary_disease", "diagnoses.stage", "treatments.type"]
+    rows = [["A", "false", "IV", "x"], ["A", "true", "I", "y"], ["A", "true", "I", "z"], ["B", "false", "IV", "x"]]
     table = gdc.one_row_per_case(read_table(File("x", lines(header, *rows))))
     assert table.fillna("").to_numpy().tolist() == [["A", "true", "I"], ["B", "", ""]]
 

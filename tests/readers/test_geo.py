@@ -19,10 +19,7 @@ PLATFORM = platform_table({"1_at": "TP53", "2_at": "", "3_at": "A///B"})
 def test_characteristics_are_parsed_by_key_within_each_sample():
     table = geo.read_samples(File("x", SERIES))
     assert list(table.columns) == ["geo_accession", "age", "Sex", "time", "time"]
-    assert table.fillna("").to_numpy().tolist() == [
-        ["GSM1", "61", "M", "1", "2"],
-        ["GSM2", "70", "F", "", ""],
-    ]
+    assert table.fillna("").to_numpy().tolist() == [["GSM1", "61", "M", "1", "2"], ["GSM2", "70", "F", "", ""]]
 
 
 def test_values():
@@ -68,8 +65,7 @@ def test_real_series(real_data, name, shape, first, log10):
 
 
 @pytest.mark.parametrize(
-    ("name", "probe", "symbol"),
-    [("GPL96.txt.gz", "1053_at", "RFC2"), ("GPL97.annot.gz", "200000_s_at", "PRPF8")],
+    ("name", "probe", "symbol"), [("GPL96.txt.gz", "1053_at", "RFC2"), ("GPL97.annot.gz", "200000_s_at", "PRPF8")]
 )
 def test_real_platforms(real_data, name, probe, symbol):
     assert read_annotation(real_data / "formats/geo" / name)[probe] == symbol

@@ -28,11 +28,7 @@ def read(text):
 )
 def test_layouts(text):
     matrix = read(text)
-    assert (list(matrix.samples), list(matrix.features), matrix.unreadable) == (
-        ["a", "b"],
-        ["TP53", "EGFR"],
-        {},
-    )
+    assert (list(matrix.samples), list(matrix.features), matrix.unreadable) == (["a", "b"], ["TP53", "EGFR"], {})
     np.testing.assert_array_equal(matrix.values, [[1.5, 3], [2, np.nan]])
 
 

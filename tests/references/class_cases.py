@@ -55,8 +55,5 @@ def real_cohort(real_data, name):
     folder = real_data / "cohorts" / name
     annotation = folder / "annotation.tsv"
     return read_cohort(
-        name,
-        folder / "clinical.csv",
-        folder / "expression.tsv.gz",
-        annotation if annotation.exists() else None,
+        name, folder / "clinical.csv", folder / "expression.tsv.gz", annotation if annotation.exists() else None
     )

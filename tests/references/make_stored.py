@@ -26,10 +26,7 @@ cohort = simulated(patients=200, genes=60, chemo="randomised", interaction_hazar
 for kind, settings in MODELS.items():
     result = studied(kind, cohort, folds=2, **settings)
     for variant in settings["variants"]:
-        model, folder = (
-            result.variants[variant].model,
-            here / f"model-format-{storage.FORMAT}" / f"{kind}-{variant}",
-        )
+        model, folder = (result.variants[variant].model, here / f"model-format-{storage.FORMAT}" / f"{kind}-{variant}")
         storage.save(model, folder)
         patients = probe_patients(model)[:2]
         answers = training_time_answers(model, patients)

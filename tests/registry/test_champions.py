@@ -9,32 +9,20 @@ from lungsig.registry.store import Store
 def test_promotion_and_rollback_are_recorded(workspace):
     store = Store(workspace / "mlruns")
     assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical").status == 2
-    assert (
-        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", " ").status == 1
-    )
-    assert (
-        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status
-        == 0
-    )
+    assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", " ").status == 1
+    assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status == 0
     assert champion(store, "prognosis").tags["variant"] == "clinical"
     assert lungsig("-C", workspace, "rollback", "prognosis", "--reason", "RNA again").status == 0
     assert champion(store, "prognosis").tags["variant"] == "cox-seeds-clinical"
     assert "none to restore" in lungsig("-C", workspace, "rollback", "prognosis").err
 
     moves = lungsig("-C", workspace, "history", "prognosis", "--json").json
-    assert [(move["action"], move["version"]) for move in moves] == [
-        ("gate", "1"),
-        ("promote", "2"),
-        ("rollback", "1"),
-    ]
+    assert [(move["action"], move["version"]) for move in moves] == [("gate", "1"), ("promote", "2"), ("rollback", "1")]
     assert [move["reason"] for move in moves[1:]] == ["No RNA", "RNA again"]
 
 
 def test_running_again_does_not_undo_a_choice_made_by_hand(workspace):
-    assert (
-        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status
-        == 0
-    )
+    assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status == 0
     assert "Version 1 was replaced by hand" in lungsig("-C", workspace, "run").out
     assert champion(Store(workspace / "mlruns"), "prognosis").tags["variant"] == "clinical"
 

@@ -33,21 +33,12 @@ def packaged(trained):
 @pytest.fixture(scope="module")
 def stock(trained, tmp_path_factory):
     port, log = free_port(), tmp_path_factory.mktemp("stock") / "server.log"
-    command = (
-        f"mlflow models serve -m models:/lungsig-prognosis@champion --env-manager local --port {port}".split()
-    )
+    command = f"mlflow models serve -m models:/lungsig-prognosis@champion --env-manager local --port {port}".split()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"MLFLOW_TRACKING_URI": "sqlite:///mlruns/mlflow.db", "PATH": path}
     with (
         log.open("w") as output,
-        serving(
-            command,
-            f"http://127.0.0.1:{port}/ping",
-            cwd=trained,
-            env=environment,
-            stdout=output,
-            stderr=output,
-        ),
+        serving(command, f"http://127.0.0.1:{port}/ping", cwd=trained, env=environment, stdout=output, stderr=output),
     ):
         yield port, log
 
@@ -60,25 +51,12 @@ def post(port, records, **headers):
 
 
 def test_the_endpoint_pyfunc_and_predict_agree(stock, packaged, trained, tmp_path):
-    lungsig(
-        "-C",
-        trained,
-        "predict",
-        "prognosis",
-        *write_cohort_files(RNASEQ, tmp_path),
-        "-o",
-        tmp_path / "out.csv",
-    )
-    expected = pd.read_csv(tmp_path / "out.csv", dtype={"model_version": str}, float_precision="round_trip")[
-        :6
-    ]
+    lungsig("-C", trained, "predict", "prognosis", *write_cohort_files(RNASEQ, tmp_path), "-o", tmp_path / "out.csv")
+    expected = pd.read_csv(tmp_path / "out.csv", dtype={"model_version": str}, float_precision="round_trip")[:6]
     expected = expected.drop(columns=["patient", "problem"]).to_dict("records")
     assert post(stock[0], RECORDS).json()["predictions"] == expected
     assert post(stock[0], [dict(reversed(RECORDS[4].items()))]).json()["predictions"] == [expected[4]]
-    assert (
-        mlflow.pyfunc.load_model(str(packaged[0])).predict(pd.DataFrame(RECORDS)).to_dict("records")
-        == expected
-    )
+    assert mlflow.pyfunc.load_model(str(packaged[0])).predict(pd.DataFrame(RECORDS)).to_dict("records") == expected
 
 
 def test_a_platform_field_selects_a_calibration(stock):
@@ -89,9 +67,7 @@ def test_a_platform_field_selects_a_calibration(stock):
 
 
 def test_stage_may_be_a_number_or_tnm(stock):
-    answers = post(stock[0], [RECORDS[0] | {"stage": stage} for stage in ("II", "pT2N1M0")]).json()[
-        "predictions"
-    ]
+    answers = post(stock[0], [RECORDS[0] | {"stage": stage} for stage in ("II", "pT2N1M0")]).json()["predictions"]
     assert answers == post(stock[0], [RECORDS[0] | {"stage": 2}] * 2).json()["predictions"]
 
 
@@ -123,10 +99,7 @@ import mlflow.pyfunc, pandas
 example = json.loads(pathlib.Path(sys.argv[1], "serving_input_example.json").read_text())["dataframe_records"]
 print(mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.DataFrame(example))["risk_group"][0])
 """
-    assert subprocess.check_output([sys.executable, "-c", script, folder], text=True).strip() in (
-        "low",
-        "high",
-    )
+    assert subprocess.check_output([sys.executable, "-c", script, folder], text=True).strip() in ("low", "high")
 
 
 def test_serve_prints_a_request_that_works_and_follows_the_alias(workspace):
@@ -143,18 +116,11 @@ def test_serve_prints_a_request_that_works_and_follows_the_alias(workspace):
         assert version() == "1"
         assert post(port, example, Origin="http://example.org").status_code == 403
         assert post(port, example, Host="example.org").status_code == 403
-        assert (
-            lungsig(
-                "-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "try"
-            ).status
-            == 0
-        )
+        assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "try").status == 0
         wait_until(lambda: version() == "2")
 
         client = Store(workspace / "mlruns").client
-        (broken,) = (workspace / "mlruns").rglob(
-            f"{client.get_model_version('lungsig-prognosis', 1).run_id}/**/*.npz"
-        )
+        (broken,) = (workspace / "mlruns").rglob(f"{client.get_model_version('lungsig-prognosis', 1).run_id}/**/*.npz")
         broken.write_bytes(b"")
         client.set_registered_model_alias("lungsig-prognosis", "champion", 1)
         wait_until(lambda: "Still serving version 2" in (workspace / ".lungsig" / "lungsig.log").read_text())

@@ -44,11 +44,7 @@ def both_ways(model, cohort):
     formula, table = hand_formula(model), raw_table(cohort).head(25)
     column = f"{cohort.name} ({cohort.scale})" if model.genes else "value"
     answers = predict(model, table.assign(platform=cohort.name), "1")
-    return (
-        [by_hand(formula, column, row) for row in table.to_dict("records")],
-        answers,
-        " ".join(formula.steps),
-    )
+    return ([by_hand(formula, column, row) for row in table.to_dict("records")], answers, " ".join(formula.steps))
 
 
 @pytest.fixture(scope="module")
@@ -65,12 +61,8 @@ def test_a_risk_score_group_and_survival_can_be_worked_out(prognosis, variant, c
     cutoff, five_years = (float(re.search(x, steps)[1]) for x in (r"cut-off is (\S+)\. ", r"(\S+) at year 5"))
     assert bool(model.signature) == (variant != "clinical")
     assert scores == pytest.approx(answers["risk_score"], abs=1e-4)
-    assert [five_years ** math.exp(x - cutoff) for x in scores] == pytest.approx(
-        answers["survival_5y"], abs=1e-4
-    )
-    clear = [
-        (x, group) for x, group in zip(scores, answers["risk_group"], strict=True) if abs(x - cutoff) > 1e-4
-    ]
+    assert [five_years ** math.exp(x - cutoff) for x in scores] == pytest.approx(answers["survival_5y"], abs=1e-4)
+    clear = [(x, group) for x, group in zip(scores, answers["risk_group"], strict=True) if abs(x - cutoff) > 1e-4]
     assert all((x > cutoff) == (group == "high") for x, group in clear)
 
 

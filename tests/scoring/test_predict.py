@@ -7,10 +7,7 @@ from support import edited, raw_table, simulated, studied
 
 from lungsig.scoring.predict import predict
 
-RNASEQ, ARRAY = (
-    simulated("rnaseq", genes=400, hazard_ratio=2.5),
-    simulated("array", 1, genes=400, assay="array"),
-)
+RNASEQ, ARRAY = (simulated("rnaseq", genes=400, hazard_ratio=2.5), simulated("array", 1, genes=400, assay="array"))
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +65,7 @@ def test_a_bad_number_blanks_its_own_row_and_is_named(panel, patients, value):
         assert found.iloc[[0, 2]].equals(answers(panel.model, patients.iloc[[0, 2]]))
 
 
-@pytest.mark.parametrize(
-    ("column", "value"), [("stage", "V"), ("stage", None), ("platform", "x"), ("age", 24000)]
-)
+@pytest.mark.parametrize(("column", "value"), [("stage", "V"), ("stage", None), ("platform", "x"), ("age", 24000)])
 def test_an_unknown_value_is_named_and_never_guessed(panel, patients, column, value):
     assert answers(panel.model, patients.assign(**{column: value}))["problem"].str.startswith(column).all()
 
@@ -90,22 +85,14 @@ def test_an_answer_says_what_drove_it_and_whether_the_patient_is_unusual(panel, 
 
 def test_no_survival_is_given_past_the_follow_up(patients):
     days = RNASEQ.clinical["os_days"]
-    short = edited(
-        RNASEQ, os_days=days.clip(upper=1300), os_event=RNASEQ.clinical["os_event"] * (days < 1300)
-    )
-    found = answers(
-        studied("prognosis", replace(short, expression=None)).variants["clinical"].model, patients
-    )
+    short = edited(RNASEQ, os_days=days.clip(upper=1300), os_event=RNASEQ.clinical["os_event"] * (days < 1300))
+    found = answers(studied("prognosis", replace(short, expression=None)).variants["clinical"].model, patients)
     assert found["survival_3y"].between(0, 1).all()
     assert found["survival_5y"].isna().all()
 
 
 def test_a_pooled_model_names_the_platform_that_it_took():
-    model = (
-        studied("prognosis", RNASEQ, ARRAY, train=["rnaseq", "array"], variants=["panel"])
-        .variants["panel"]
-        .model
-    )
+    model = studied("prognosis", RNASEQ, ARRAY, train=["rnaseq", "array"], variants=["panel"]).variants["panel"].model
     mixed = pd.concat([raw_table(ARRAY)[:2], raw_table(RNASEQ)[:2]])
     assert answers(model, mixed)["platform"].tolist() == ["array", "array", "rnaseq", "rnaseq"]
 

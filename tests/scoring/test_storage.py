@@ -18,9 +18,7 @@ MODELS, COHORTS = (sorted(REFERENCES.glob(f"{kind}-format-*/*")) for kind in ("m
 
 def test_every_format_has_a_committed_example():
     assert {path.parent.name for path in MODELS} == {f"model-format-{n + 1}" for n in range(storage.FORMAT)}
-    assert {path.parent.name for path in COHORTS} == {
-        f"cohort-format-{n + 1}" for n in range(cohort_files.FORMAT)
-    }
+    assert {path.parent.name for path in COHORTS} == {f"cohort-format-{n + 1}" for n in range(cohort_files.FORMAT)}
 
 
 @pytest.mark.parametrize("folder", MODELS, ids=lambda path: path.name)

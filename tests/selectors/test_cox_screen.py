@@ -11,9 +11,7 @@ from lungsig.selectors.cox_screen import CoxSeeds, cox_screen, score_test
 
 def one_at_a_time(values, y):
     fits = [fit_cox(column[:, None], survival_of(y)) for column in values.T]
-    rows = [
-        (f.coef[0], f.covariance[0, 0] ** 0.5, 2 * (f.log_likelihood - f.null_log_likelihood)) for f in fits
-    ]
+    rows = [(f.coef[0], f.covariance[0, 0] ** 0.5, 2 * (f.log_likelihood - f.null_log_likelihood)) for f in fits]
     return np.where(np.isnan(rows).any(axis=1, keepdims=True), np.nan, rows)
 
 

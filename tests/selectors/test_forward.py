@@ -69,9 +69,7 @@ def test_splits_hold_two_thirds_of_each_kind_of_patient():
 
 def test_clinical_screen_tests_the_terms_of_a_field_together():
     y, _, r = reference("tied")
-    frame = X.set_axis(
-        ["clinical:f>=1", "clinical:f>=2", "clinical:f=a", "clinical:f=b", "clinical:f"], axis=1
-    )
+    frame = X.set_axis(["clinical:f>=1", "clinical:f>=2", "clinical:f=a", "clinical:f=b", "clinical:f"], axis=1)
     screen = ClinicalScreen().fit(frame.assign(**{"clinical:flat": 1.0, "gene": 0.0}), y)
     assert_allclose(screen.p_values_["f"], chi2.sf(2 * np.diff(r["log_likelihoods"]), 5), rtol=1e-6)
     assert list(screen.get_feature_names_out()) == [*frame.columns, "gene"]

@@ -10,9 +10,7 @@ def test_welch_and_the_pooled_error_match_scipy():
     X, y = labelled()
     values, labels = X.to_numpy(), read_labels(y, len(y))
     np.testing.assert_allclose(welch_p(values, labels), ttest_ind(X[y], X[~y], equal_var=False).pvalue)
-    np.testing.assert_allclose(
-        np.divide(*difference_and_error(values, labels.by_class)), ttest_ind(X[y], X[~y])[0]
-    )
+    np.testing.assert_allclose(np.divide(*difference_and_error(values, labels.by_class)), ttest_ind(X[y], X[~y])[0])
 
 
 def test_s0_grows_when_small_errors_inflate_d():

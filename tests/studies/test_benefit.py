@@ -57,9 +57,7 @@ def test_every_variant_runs_and_a_real_signature_is_promoted(pooled):
 
 
 def test_the_trial_and_the_landmark_are_shown_apart(pooled):
-    alone = (
-        studied("benefit", clinical_only(TRIAL)).variants["treat-all"].evaluations[0].tables["average_effect"]
-    )
+    alone = studied("benefit", clinical_only(TRIAL)).variants["treat-all"].evaluations[0].tables["average_effect"]
     tables = pooled.variants["treat-all"].evaluations[0].tables
     effects = tables["average_effect"].set_index(["cohort", "analysis"])
     assert list(effects.index) == [("hospital", "all"), ("hospital", "landmark"), ("trial", "all")]
@@ -80,9 +78,7 @@ def test_the_gain_curve_runs_from_treating_nobody_to_treating_all(pooled):
 def test_weighting_balances_stage(pooled):
     balance = pooled.variants["panel"].evaluations[0].tables["balance"].set_index(["cohort", "term"])
     stage = balance.loc["hospital", "stage>=II"]
-    assert (
-        stage["before"] > 0.4 and abs(stage["after"]) < 0.1 and ("hospital", "site=site-1") in balance.index
-    )
+    assert stage["before"] > 0.4 and abs(stage["after"]) < 0.1 and ("hospital", "site=site-1") in balance.index
 
 
 def test_the_champion_serves_from_the_registry(pooled, tmp_path):
@@ -97,9 +93,7 @@ def test_the_champion_serves_from_the_registry(pooled, tmp_path):
     for name in ("recommendation", "benefit_months", "benefit_months_low", "survival_5y_chemo"):
         assert list(served[name]) == list(trained[name])
     assert ((served["recommendation"] == "chemo") == (served["benefit_months"] > 1)).all()
-    assert (
-        (served["survival_5y_chemo"] > served["survival_5y_observation"]) == (served["benefit_months"] > 0)
-    ).all()
+    assert ((served["survival_5y_chemo"] > served["survival_5y_observation"]) == (served["benefit_months"] > 0)).all()
 
 
 @pytest.mark.parametrize("name", ["stage-rule", "bagged-cox", "forest", "boosted"])
@@ -133,9 +127,7 @@ def test_the_landmark_removes_a_gain_that_is_only_immortal_time():
 
 def test_each_treated_patient_is_charged_the_cost():
     free, dear = (studied("benefit", clinical_only(TRIAL), min_benefit_months=cost) for cost in (0, 3))
-    charged = (
-        metrics(free, "stage-rule")["policy_value"].value - metrics(dear, "stage-rule")["policy_value"].value
-    )
+    charged = metrics(free, "stage-rule")["policy_value"].value - metrics(dear, "stage-rule")["policy_value"].value
     assert charged == pytest.approx(3 * (TRIAL.clinical["stage"] != "I").mean())
 
 
@@ -143,19 +135,11 @@ def test_the_published_protocol_gives_the_papers_tables():
     cohort = simulated(patients=100, genes=60, chemo="randomised", interaction_hazard_ratio=0.35)
     result = studied("benefit", cohort, published=True, folds=2, variants=["bagged-cox", "forest"], **SMALL)
     bagged, forest = (result.variants[name].evaluations[1] for name in ("bagged-cox", "forest"))
-    assert (
-        bagged.tables["demographics"]
-        .groupby("variable")[["learning", "test"]]
-        .sum()
-        .eq([70, 30])
-        .all(axis=None)
-    )
+    assert bagged.tables["demographics"].groupby("variable")[["learning", "test"]].sum().eq([70, 30]).all(axis=None)
     assert bagged.tables["kaplan_meier"].query("years == 0")["at_risk"].sum() == 30
     assert bagged.metrics["bag_c_index_mean"].value == pytest.approx(bagged.tables["bags"]["c_index"].mean())
     assert forest.metrics["learning_c_index"].value > forest.metrics["c_index"].value + 0.1
-    assert {"screen", "elastic_net", "forest_tuning", "forest_importance", "c_index_by_time"} <= set(
-        forest.tables
-    )
+    assert {"screen", "elastic_net", "forest_tuning", "forest_importance", "c_index_by_time"} <= set(forest.tables)
 
 
 def test_followed_against_not_followed_is_lifelines_log_rank():
@@ -197,9 +181,7 @@ def test_a_pool_with_an_unmeasured_cohort_runs_on_clinical_variables_alone():
     assert decide(result, Thresholds()).champion in BASELINES
 
 
-@pytest.mark.parametrize(
-    "settings", [{"covariates": []}, {"where": "stage == 'I'"}, {"horizon": 2, "strata": "sex"}]
-)
+@pytest.mark.parametrize("settings", [{"covariates": []}, {"where": "stage == 'I'"}, {"horizon": 2, "strata": "sex"}])
 def test_other_settings_run(settings):
     result = studied("benefit", TRIAL, folds=2, **SMALL, **settings)
     assert {own.reason for own in result.variants.values()} == {""}
@@ -207,9 +189,7 @@ def test_other_settings_run(settings):
 
 
 def test_unknown_treatment_is_left_out_and_counted():
-    counts = enrolled(
-        "benefit", edited(TRIAL, chemo=lambda table: table["chemo"].mask(np.arange(200) < 7))
-    ).counts
+    counts = enrolled("benefit", edited(TRIAL, chemo=lambda table: table["chemo"].mask(np.arange(200) < 7))).counts
     assert counts[["reason", "patients"]].values.tolist() == [["unknown treatment", 7], ["used", 193]]
 
 
@@ -241,9 +221,7 @@ def test_an_arm_that_nobody_was_followed_in_up_to_the_horizon_is_refused(chemo, 
     assert used(enrolled("benefit", recent, horizon=2)) == {"hospital": 300}
 
 
-@pytest.mark.parametrize(
-    "roles", [{"train": ["hospital", "trial"]}, {"train": "hospital", "external": "trial"}]
-)
+@pytest.mark.parametrize("roles", [{"train": ["hospital", "trial"]}, {"train": "hospital", "external": "trial"}])
 def test_shared_patients_count_once(roles):
     trial = edited(TRIAL, also_in_hospital=np.where(np.arange(200) < 30, "yes", "no"))
     assert used(enrolled("benefit", HOSPITAL, trial, **roles)) == {"hospital": 300, "trial": 170}

@@ -34,10 +34,7 @@ def test_correction_brings_two_platforms_together(described):
 def test_a_table_that_fails_costs_only_itself(described, monkeypatch):
     result, _ = described
     monkeypatch.setattr(description, "principal_components", lambda *_: 1 / 0)
-    assert set(description.describe_study(result, decide(result, Thresholds()))) == {
-        "patients",
-        "measured_genes",
-    }
+    assert set(description.describe_study(result, decide(result, Thresholds()))) == {"patients", "measured_genes"}
 
 
 def test_a_heat_map_averages_patients_in_order_of_risk():

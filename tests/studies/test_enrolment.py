@@ -9,9 +9,7 @@ from lungsig.errors import InputError
 
 
 def counts(enrolment):
-    return {
-        (cohort, reason): patients for cohort, reason, patients in enrolment.counts.itertuples(index=False)
-    }
+    return {(cohort, reason): patients for cohort, reason, patients in enrolment.counts.itertuples(index=False)}
 
 
 def test_everyone_left_out_is_counted_once():
@@ -31,9 +29,7 @@ def test_everyone_left_out_is_counted_once():
 def test_training_patients_are_left_out_of_an_external_cohort():
     train, outside = simulated("a"), simulated("b", seed=1)
     clinical = pd.concat([outside.clinical, train.clinical[:30]])
-    result = enrolled(
-        "prognosis", train, replace(outside, clinical=clinical, expression=None), external=["b"]
-    )
+    result = enrolled("prognosis", train, replace(outside, clinical=clinical, expression=None), external=["b"])
     assert len(result.external["b"]) == 300
     assert counts(result)["b", "already counted, under this id or another"] == 30
 

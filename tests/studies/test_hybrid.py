@@ -34,10 +34,7 @@ def test_only_the_network_sees_a_risk_that_is_highest_in_middle_age():
     result = studied("hybrid", cohort, **SMALL)
     auc = figures(result, "auc")
     assert auc[["logistic", "cox"]].max() < 0.62 < 0.75 < auc[["pnn-logistic", "pnn-cox"]].min()
-    assert result.variants["pnn-cox"].tables["network"]["variable"].tolist() == [
-        "clinical:age",
-        "clinical:grade",
-    ]
+    assert result.variants["pnn-cox"].tables["network"]["variable"].tolist() == ["clinical:age", "clinical:grade"]
 
 
 def test_shuffled_outcomes_fool_the_published_protocol_and_no_nested_variant(noise):
@@ -57,13 +54,7 @@ def test_only_the_published_protocol_calls_the_censored_favourable(noise):
 
 def test_the_papers_tables_are_logged(noise):
     tables = {name: evaluation_of(noise, name, "published").tables for name in noise.variants}
-    assert set(tables["logistic"]["characteristics"]["variable"]) == {
-        "age",
-        "grade",
-        "sex",
-        "histology",
-        "smoking",
-    }
+    assert set(tables["logistic"]["characteristics"]["variable"]) == {"age", "grade", "sex", "histology", "smoking"}
     assert tables["pnn-logistic"]["odds_ratios"]["model"].unique().tolist() == ["z", "z + sex=male"]
     assert tables["pnn-logistic"]["means_by_grade"]["patients"].sum() == 160
     assert tables["cox"]["hazard_ratios"]["model"].iloc[-1] == "age + grade + sex=male"

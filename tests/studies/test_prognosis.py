@@ -12,8 +12,7 @@ from lungsig.studies.random_sets import compare_with_random_sets
 
 def renamed(cohort, *symbols):
     return replace(
-        cohort,
-        expression=cohort.expression.rename(columns=dict(zip(cohort.expression, symbols, strict=False))),
+        cohort, expression=cohort.expression.rename(columns=dict(zip(cohort.expression, symbols, strict=False)))
     )
 
 
@@ -66,10 +65,7 @@ def test_a_variant_that_cannot_run_is_skipped_unless_it_was_asked_for():
 def test_a_failing_variant_leaves_the_others_alone(monkeypatch):
     monkeypatch.setattr(CoxPanel, "fit", lambda *_: 1 / 0)
     variants = studied("prognosis", simulated(), variants=["panel", "cox-seeds"], max_genes=2).variants
-    assert (variants["panel"].status, variants["panel"].reason) == (
-        "failed",
-        "ZeroDivisionError: division by zero",
-    )
+    assert (variants["panel"].status, variants["panel"].reason) == ("failed", "ZeroDivisionError: division by zero")
     assert variants["cox-seeds"].nested_value("c_index") > 0.5
 
 
@@ -79,11 +75,7 @@ def test_a_cohort_without_the_genes_is_not_scorable_and_one_without_a_few_says_w
 
     def external(absent):
         lacking = replace(outside, expression=outside.expression.drop(columns=absent))
-        return (
-            studied("prognosis", train, lacking, external=["b"], variants=["panel"])
-            .variants["panel"]
-            .evaluations[1]
-        )
+        return studied("prognosis", train, lacking, external=["b"], variants=["panel"]).variants["panel"].evaluations[1]
 
     few, many = external(genes[:2]), external(genes[:20])
     assert few.metrics["c_index"].value > 0.6
@@ -95,9 +87,7 @@ def test_a_cohort_without_the_genes_is_not_scorable_and_one_without_a_few_says_w
 def test_pooled_cohorts_are_not_told_apart_by_their_batch():
     lethal = simulated("a", hazard_ratio=1, event_rate=0.9)
     mild = simulated("b", seed=1, hazard_ratio=1, event_rate=0.2, assay="array")
-    result = studied(
-        "prognosis", lethal, mild, train=["a", "b"], covariates=[], variants=["cox-seeds"], max_genes=5
-    )
+    result = studied("prognosis", lethal, mild, train=["a", "b"], covariates=[], variants=["cox-seeds"], max_genes=5)
     scores = result.variants["cox-seeds"].out_of_fold[0]["risk_score"]
     assert abs(scores["a"].mean() - scores["b"].mean()) < 0.2 * scores.std()
     assert result.variants["cox-seeds"].nested_value("c_index") < 0.6
@@ -112,9 +102,7 @@ def test_each_stratum_has_its_own_survival_curve():
 
 
 def test_the_published_protocol_flatters_noise():
-    result = studied(
-        "prognosis", simulated(hazard_ratio=1, genes=1000), variants=["cox-seeds"], published=True
-    )
+    result = studied("prognosis", simulated(hazard_ratio=1, genes=1000), variants=["cox-seeds"], published=True)
     nested, published = (one.metrics["c_index"].value for one in result.variants["cox-seeds"].evaluations)
     assert published > nested + 0.1
 
@@ -137,9 +125,7 @@ def test_missing_expression_values_are_counted():
 
 
 def test_the_clinical_model_on_real_patients(real_data):
-    luad, gse = (
-        read_cohort(name, real_data / "cohorts" / name / "clinical.csv") for name in ("tcga-luad", "gse50081")
-    )
+    luad, gse = (read_cohort(name, real_data / "cohorts" / name / "clinical.csv") for name in ("tcga-luad", "gse50081"))
     result = studied("prognosis", luad, gse, external=["gse50081"], repeats=3)
     assert len(result.enrolment.training) == 482
     figures = [one.metrics["c_index"].value for one in result.variants["clinical"].evaluations]
@@ -159,9 +145,7 @@ def test_a_pooled_cohort_with_short_follow_up_does_not_bias_calibration():
     days = short.clinical["os_days"]
     short = edited(short, os_days=days.clip(upper=900), os_event=short.clinical["os_event"] * (days < 900))
     result = studied("prognosis", simulated("a"), short, train=["a", "b"], variants=["clinical"])
-    assert result.variants["clinical"].evaluations[0].metrics["calibration_ratio"].value == pytest.approx(
-        1, abs=0.1
-    )
+    assert result.variants["clinical"].evaluations[0].metrics["calibration_ratio"].value == pytest.approx(1, abs=0.1)
 
 
 def test_external_categories_that_serving_would_refuse_are_not_scored():

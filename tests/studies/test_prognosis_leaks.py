@@ -18,9 +18,7 @@ def test_gene_only_variants_find_nothing_in_shuffled_outcomes():
         cohort = simulated(seed=seed, genes=1000, hazard_ratio=3)
         shuffled = cohort.clinical[["os_days", "os_event"]].sample(frac=1, random_state=seed)
         cohort = edited(cohort, **{name: column.to_numpy() for name, column in shuffled.items()})
-        result = studied(
-            "prognosis", cohort, covariates=[], variants=["cox-seeds", "forest-seeds", "panel"], **SMALL
-        )
+        result = studied("prognosis", cohort, covariates=[], variants=["cox-seeds", "forest-seeds", "panel"], **SMALL)
         figures.append([own.nested_value("c_index") for own in result.ranked("candidate")])
     assert np.mean(figures, axis=0) == pytest.approx([0.5] * 3, abs=0.04)
 
@@ -50,18 +48,14 @@ def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch):
 def test_an_external_cohorts_outcomes_change_no_model():
     train, outside = simulated("a"), simulated("b", seed=1, assay="array")
     flipped = edited(outside, os_event=1 - outside.clinical["os_event"])
-    results = [
-        studied("prognosis", train, one, external=["b"], variants=["panel"]) for one in (outside, flipped)
-    ]
+    results = [studied("prognosis", train, one, external=["b"], variants=["panel"]) for one in (outside, flipped)]
     assert len({fingerprint(result.variants["panel"].model) for result in results}) == 1
 
 
 def test_sharing_steps_changes_no_model():
     enrolment, shared = enrolled("prognosis", simulated(), **SMALL), {}
     for variant in enrolment.study.variants()[:6]:
-        together, alone = (
-            fit_variant(enrolment.study, variant, enrolment.training, one) for one in (shared, {})
-        )
+        together, alone = (fit_variant(enrolment.study, variant, enrolment.training, one) for one in (shared, {}))
         assert fingerprint(together.model) == fingerprint(alone.model)
 
 

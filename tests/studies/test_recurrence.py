@@ -74,9 +74,7 @@ def test_a_horizon_beyond_follow_up_is_refused():
 def test_real_sites_give_the_papers_split(real_data):
     settings = {"endpoint": "os", "holdout_sites": ["MSKCC", "DFCI"], "covariates": ["age", "sex"]}
     enrolment = enrolled("recurrence", real_cohort(real_data, "gse68465"), **settings)
-    weights = [
-        enrolment.study.outcome(own)["weight"] for own in (enrolment.training, *enrolment.external.values())
-    ]
+    weights = [enrolment.study.outcome(own)["weight"] for own in (enrolment.training, *enrolment.external.values())]
     assert [(len(own), np.count_nonzero(own)) for own in weights] == [(256, 229), (104, 65), (82, 64)]
 
 

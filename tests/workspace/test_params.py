@@ -38,9 +38,7 @@ def test_with_several_cohorts_the_user_must_choose(fresh):
 
 
 def test_flags_override_a_named_studys_entry(fresh):
-    fresh.params.write_text(
-        "seed: 4\nstudies:\n  early: {kind: prognosis, train: a, horizon: 3, covariates: []}"
-    )
+    fresh.params.write_text("seed: 4\nstudies:\n  early: {kind: prognosis, train: a, horizon: 3, covariates: []}")
     (study,) = plan_studies(fresh, [], {"train": ["b"]})
     settings = study.settings
     assert (study.name, settings.train, settings.horizon, settings.seed, settings.covariates) == (

@@ -47,27 +47,20 @@ def test_each_faulty_sample_is_named(empty_workspace):
     ("spoil", "column"),
     [
         (lambda cohort: edited(cohort, os_event=0.0, rfs_event=0.0), "events"),
-        (
-            lambda cohort: replace(cohort, expression=cohort.expression.add_suffix("x", axis=0)),
-            "matched_share",
-        ),
+        (lambda cohort: replace(cohort, expression=cohort.expression.add_suffix("x", axis=0)), "matched_share"),
         (lambda cohort: replace(cohort, expression=cohort.expression * 0 + 50), "varies"),
         (lambda cohort: replace(cohort, scale="log2"), "largest_log_value"),
     ],
 )
 def test_faults_of_the_whole_cohort(empty_workspace, spoil, column):
-    assert any(
-        line.startswith(f"sim, column {column}") for line in failures(empty_workspace, spoil(simulated()))
-    )
+    assert any(line.startswith(f"sim, column {column}") for line in failures(empty_workspace, spoil(simulated())))
 
 
 def test_what_real_cohorts_hold_passes_and_is_counted(empty_workspace):
     cohort = simulated()
     cohort.clinical.loc[cohort.clinical.index[:2], ["os_days", "stage"]] = [0, np.nan]
     cohort.expression.iloc[0, :3] = np.nan
-    findings = validate_cohort(
-        Workspace.open(empty_workspace), replace(cohort, expression=cohort.expression[:-2])
-    )
+    findings = validate_cohort(Workspace.open(empty_workspace), replace(cohort, expression=cohort.expression[:-2]))
     unmet = {(one.column, one.status): len(one.rows) for one in findings if one.status != "passed"}
     assert unmet == {("has_expression", "warning"): 2, ("missing_share", "warning"): 3}
 
@@ -76,19 +69,14 @@ def test_a_cohort_without_outcomes_can_be_a_reference(empty_workspace):
     cohort = simulated()
     assert {
         finding.status
-        for finding in validate_cohort(
-            Workspace.open(empty_workspace), replace(cohort, clinical=cohort.clinical[[]])
-        )
+        for finding in validate_cohort(Workspace.open(empty_workspace), replace(cohort, clinical=cohort.clinical[[]]))
     } == {"passed"}
 
 
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        (
-            "{type: expect_column_mean_to_be_between, kwargs: {column: age, max_value: 40}}",
-            "column age: It breaks",
-        ),
+        ("{type: expect_column_mean_to_be_between, kwargs: {column: age, max_value: 40}}", "column age: It breaks"),
         ("{type: expect_column_values_to_not_be_null, kwargs: {column: ecog}}", "column ecog: .* absent"),
         ("{type: expect_nonsense, kwargs: {}}", r"clinical\.yaml can't be used"),
         ("{type: [", r"clinical\.yaml can't be used"),

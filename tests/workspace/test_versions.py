@@ -32,11 +32,7 @@ def test_a_stored_cohort_comes_back_whole(empty_workspace):
     stored = cohorts.open_cohorts(workspace, ["sim"])["sim"]
     assert stored.clinical[["code", "note"]].iloc[0].tolist() == ["007", "NA"]
     assert stored.expression.equals(cohort.expression)
-    assert (
-        stored.digest
-        == cohort.digest
-        == lungsig("-C", empty_workspace, "cohorts", "--json").json[0]["digest"]
-    )
+    assert stored.digest == cohort.digest == lungsig("-C", empty_workspace, "cohorts", "--json").json[0]["digest"]
 
 
 def test_changed_data_is_refused_until_accepted(stocked):

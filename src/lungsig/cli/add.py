@@ -17,20 +17,15 @@ def add(
     clinical: options.Clinical,
     expression: options.Expression = None,
     annotation: options.Annotation = None,
-    cdf: Annotated[
-        Path | None, typer.Option(help="The chip's layout, for CEL files: a CDF file or package.")
-    ] = None,
+    cdf: Annotated[Path | None, typer.Option(help="The chip's layout, for CEL files: a CDF file or package.")] = None,
     column: options.Columns = None,
     recode: options.Recode = None,
     dates: Annotated[
-        Literal["day-first", "month-first"] | None,
-        typer.Option(help="How to read a date such as 01/02/2019."),
+        Literal["day-first", "month-first"] | None, typer.Option(help="How to read a date such as 01/02/2019.")
     ] = None,
     scale: Annotated[Scale | None, typer.Option(help="The expression's scale, if not as detected.")] = None,
     log10: options.Log10 = False,
-    randomised: Annotated[
-        bool, typer.Option("--randomised", help="Chemotherapy was allocated at random.")
-    ] = False,
+    randomised: Annotated[bool, typer.Option("--randomised", help="Chemotherapy was allocated at random.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a cohort of this name.")] = False,
 ) -> None:
     """Read a cohort's files, and record it as a new data version."""

@@ -24,12 +24,10 @@ TABLES = ("genes", "pathways")
 def fetch(
     context: typer.Context,
     sources: Annotated[
-        list[str],
-        typer.Argument(help="GEO series such as GSE68465, tcga-luad, tcga-lusc, genes or pathways."),
+        list[str], typer.Argument(help="GEO series such as GSE68465, tcga-luad, tcga-lusc, genes or pathways.")
     ],
     local: Annotated[
-        Path | None,
-        typer.Option("--from", help="A copy of HGNC's table or a GMT file, in place of a download."),
+        Path | None, typer.Option("--from", help="A copy of HGNC's table or a GMT file, in place of a download.")
     ] = None,
     recode: options.Recode = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a cohort of the same name.")] = False,
@@ -46,9 +44,7 @@ def fetch(
 
     known = [*recipes(), *TABLES]
     if unknown := [name for name in names if name not in known and not re.fullmatch(r"gse[0-9]+", name)]:
-        raise InputError(
-            f"There is no source {some(unknown)}. Name a GEO series, or one of {', '.join(known)}."
-        )
+        raise InputError(f"There is no source {some(unknown)}. Name a GEO series, or one of {', '.join(known)}.")
     downloader = _downloader(workspace, refresh)
     for name in names:
         with working(workspace):
@@ -89,11 +85,7 @@ def _fetch_table(workspace: Workspace, name: str, local: Path | None, downloader
 
 
 def _fetch_cohort(
-    workspace: Workspace,
-    name: str,
-    downloader: "Downloader",
-    recode: dict[str, dict[str, str]],
-    replace: bool,
+    workspace: Workspace, name: str, downloader: "Downloader", recode: dict[str, dict[str, str]], replace: bool
 ) -> list[str]:
     from lungsig.preprocess.recipes import fetch_cohort
     from lungsig.workspace.cohorts import check_new_name, present_cohorts, store

@@ -8,12 +8,8 @@ import typer
 
 Study = Annotated[str, typer.Argument(help="The study's name, such as prognosis.")]
 Json = Annotated[bool, typer.Option("--json", help="Print a JSON list and nothing else.")]
-Clinical = Annotated[
-    list[Path], typer.Option(help="A table with a row per patient. Further ones add columns.")
-]
-Expression = Annotated[
-    Path | None, typer.Option(help="A table, a GEO series matrix, a GDC download, or CEL files.")
-]
+Clinical = Annotated[list[Path], typer.Option(help="A table with a row per patient. Further ones add columns.")]
+Expression = Annotated[Path | None, typer.Option(help="A table, a GEO series matrix, a GDC download, or CEL files.")]
 Annotation = Annotated[Path | None, typer.Option(help="A table of each probe's gene symbol.")]
 Columns = Annotated[
     list[str] | None,
@@ -22,8 +18,7 @@ Columns = Annotated[
 
 
 Recode = Annotated[
-    list[str] | None,
-    typer.Option(metavar="OURS:OLD=NEW,...", help="Say what values mean, as in os_event:1=0,2=1."),
+    list[str] | None, typer.Option(metavar="OURS:OLD=NEW,...", help="Say what values mean, as in os_event:1=0,2=1.")
 ]
 Log10 = Annotated[bool, typer.Option("--log10", help="The expression values are logarithms to base 10.")]
 
@@ -42,8 +37,6 @@ def recoding(entries: list[str] | None) -> dict[str, dict[str, str]]:
     for entry in entries or []:
         ours, _, pairs = entry.partition(":")
         if not re.fullmatch(r"([^=]+=[^,=]*,)+", f"{pairs},"):
-            raise typer.BadParameter(
-                "write it as OURS:OLD=NEW, such as sex:1=male,2=female", param_hint="--recode"
-            )
+            raise typer.BadParameter("write it as OURS:OLD=NEW, such as sex:1=male,2=female", param_hint="--recode")
         recode.setdefault(ours.strip(), {}).update(re.findall(r"([^=]+)=([^,=]*),?", pairs))
     return recode

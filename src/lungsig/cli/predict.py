@@ -21,16 +21,12 @@ def predict(
     column: options.Columns = None,
     recode: options.Recode = None,
     log10: options.Log10 = False,
-    variant: Annotated[
-        str | None, typer.Option(help="A variant of the latest run, not the champion.")
-    ] = None,
+    variant: Annotated[str | None, typer.Option(help="A variant of the latest run, not the champion.")] = None,
     platform: Annotated[
-        str | None,
-        typer.Option(metavar="COHORT", help="The cohort that was measured as these patients were."),
+        str | None, typer.Option(metavar="COHORT", help="The cohort that was measured as these patients were.")
     ] = None,
     report: Annotated[
-        bool,
-        typer.Option("--report", help="Write a printable page per patient too, as HTML beside the CSV file."),
+        bool, typer.Option("--report", help="Write a printable page per patient too, as HTML beside the CSV file.")
     ] = False,
 ) -> None:
     """Score patients, each by themselves. No outcomes are needed."""
@@ -64,15 +60,10 @@ def predict(
             from lungsig.report.patient_pages import patient_pages
 
             about = describe_model(workspace, study, variant) | {"version": version}
-            pages.write_text(
-                patient_pages(model, patients.assign(platform=platform), answers, about), "utf-8"
-            )
+            pages.write_text(patient_pages(model, patients.assign(platform=platform), answers, about), "utf-8")
     problems = answers["problem"].dropna()
     mark = ", from SIMULATED DATA" if model.simulated else ""
-    out.print(
-        f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version "
-        f"{version}{mark})."
-    )
+    out.print(f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version {version}{mark}).")
     if unusual := answers["unusual"].eq(True).sum():
         out.print(f"{unusual:,} are unlike the training patients: see the column `unusual`.")
     for problem, count in problems.value_counts().head(3).items():

@@ -30,9 +30,7 @@ def promote(
 def rollback(
     context: typer.Context,
     study: options.Study,
-    reason: Annotated[
-        str, typer.Option(help="Why. It is recorded with the change.")
-    ] = "No reason was given.",
+    reason: Annotated[str, typer.Option(help="Why. It is recorded with the change.")] = "No reason was given.",
 ) -> None:
     """Restore the previous champion."""
     workspace = workspace_of(context)

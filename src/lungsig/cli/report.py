@@ -17,8 +17,7 @@ def report(
     ] = None,
     edges: Annotated[Path | None, typer.Option(help="A STRING edge file, for the network.")] = None,
     fetch_string: Annotated[
-        bool,
-        typer.Option("--fetch-string", help="Send the signatures' gene symbols to STRING, for the network."),
+        bool, typer.Option("--fetch-string", help="Send the signatures' gene symbols to STRING, for the network.")
     ] = False,
 ) -> None:
     """Make the report again from the logged results, without training."""

@@ -11,12 +11,8 @@ from lungsig.cli import options
 from lungsig.cli.terminal import out, print_rows, print_table, working, workspace_of
 
 NO_RESULTS = "There are no results yet. Make some with `lungsig run`."
-CONTAMINATED = (
-    "contaminated: the list was discovered in these patients, so its figure is too good and never promotes."
-)
-PUBLISHED = (
-    "published: the paper's own procedure, leaks included. It explains the paper's figure and never promotes."
-)
+CONTAMINATED = "contaminated: the list was discovered in these patients, so its figure is too good and never promotes."
+PUBLISHED = "published: the paper's own procedure, leaks included. It explains the paper's figure and never promotes."
 
 
 def leaderboard(
@@ -61,14 +57,9 @@ def print_results(results: dict[str, Any]) -> None:
     """Print who took part, the leaderboard and the verdict."""
     mark = " (SIMULATED DATA)" if results["simulated"] else ""
     out.print(f"\n{results['study']} on {results['cohort']}{mark}", style="bold")
-    for cohort, counts in groupby(
-        sorted(results["counts"], key=lambda row: row["cohort"]), lambda row: row["cohort"]
-    ):
+    for cohort, counts in groupby(sorted(results["counts"], key=lambda row: row["cohort"]), lambda row: row["cohort"]):
         numbers = {row["reason"]: row["patients"] for row in counts}
-        used, left_out = (
-            numbers.pop("used"),
-            "; ".join(f"{count} {reason}" for reason, count in numbers.items()),
-        )
+        used, left_out = (numbers.pop("used"), "; ".join(f"{count} {reason}" for reason, count in numbers.items()))
         out.print(f"{cohort}: {used} patients used" + (f". Left out: {left_out}." if left_out else "."))
     out.print()
 
@@ -98,11 +89,7 @@ def _interval(estimate: dict[str, Any] | None, sign: str) -> str:
     if estimate["value"] is None:
         return "not scorable" if estimate["note"].startswith("Not scorable") else "not estimable"
     value = f"{estimate['value']:{sign}.3f}"
-    return (
-        value
-        if estimate["low"] == estimate["high"]
-        else f"{value} ({estimate['low']:.2f}, {estimate['high']:.2f})"
-    )
+    return value if estimate["low"] == estimate["high"] else f"{value} ({estimate['low']:.2f}, {estimate['high']:.2f})"
 
 
 def _notes(results: dict[str, Any]) -> list[str]:
@@ -117,6 +104,4 @@ def _notes(results: dict[str, Any]) -> list[str]:
             said = [f"{own['status']}: {own['reason']}."]
         names_by_text[" ".join(filter(None, said))].append(name)
     notes += [f"{', '.join(names)}: {text}" for text, names in names_by_text.items() if text]
-    return notes + [
-        f"Times that {name} has been looked at: {count}." for name, count in results["looks"].items()
-    ]
+    return notes + [f"Times that {name} has been looked at: {count}." for name, count in results["looks"].items()]

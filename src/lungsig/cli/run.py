@@ -20,8 +20,7 @@ def _needs_dask(address: str | None) -> str | None:
 
 
 Dask = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", callback=_needs_dask, help="Fit on this Dask scheduler's workers."),
+    str | None, typer.Option(metavar="ADDRESS", callback=_needs_dask, help="Fit on this Dask scheduler's workers.")
 ]
 
 
@@ -38,15 +37,12 @@ def run(
         list[str] | None, _repeatable("--genes-from", "COHORT", "Use only genes that this cohort measures.")
     ] = None,
     platforms: Annotated[
-        list[str] | None,
-        _repeatable("--platform", "COHORT", "Calibrate the models on this cohort's expression."),
+        list[str] | None, _repeatable("--platform", "COHORT", "Calibrate the models on this cohort's expression.")
     ] = None,
     variants: Annotated[
         list[str] | None, _repeatable("--variant", "NAME", "Run only this variant, and the baseline.")
     ] = None,
-    where: Annotated[
-        str | None, typer.Option(metavar="EXPR", help="Choose patients: \"stage == 'I'\".")
-    ] = None,
+    where: Annotated[str | None, typer.Option(metavar="EXPR", help="Choose patients: \"stage == 'I'\".")] = None,
     holdout_sites: Annotated[
         list[str] | None, _repeatable("--holdout-site", "SITE", "Test on this site, and don't train on it.")
     ] = None,
@@ -98,8 +94,7 @@ def run(
 
 
 def validate(
-    context: typer.Context,
-    cohorts: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None,
+    context: typer.Context, cohorts: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None
 ) -> None:
     """Check cohorts against the suites in expectations/."""
     workspace = workspace_of(context)
@@ -113,6 +108,4 @@ def validate(
         checks = server.flows("main_job").validate(str(workspace.root), names)
     for name in names:
         statuses = [check["status"] for check in checks if check["cohort"] == name]
-        out.print(
-            f"{name} is valid: {statuses.count('passed')} checks passed, {statuses.count('warning')} warned."
-        )
+        out.print(f"{name} is valid: {statuses.count('passed')} checks passed, {statuses.count('warning')} warned.")

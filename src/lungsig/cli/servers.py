@@ -71,9 +71,7 @@ def ui(context: typer.Context, port: Port = 5000) -> None:
         # MLflow opens on its pages for language models, where an experiment looks empty.
         out.print("Choose “Model training” at the top left, or go straight to a study's runs:")
         for study, number in experiments.items():
-            out.print(
-                f"  {study}: http://{LOOPBACK}:{port}/#/experiments/{number}/runs?workflowType=machine_learning"
-            )
+            out.print(f"  {study}: http://{LOOPBACK}:{port}/#/experiments/{number}/runs?workflowType=machine_learning")
         with working(workspace, with_bars=False):
             import uvicorn
 

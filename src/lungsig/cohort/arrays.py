@@ -55,11 +55,7 @@ class Labels(NamedTuple):
 
 def read_features(X: Any, fitted_names: np.ndarray | None = None) -> Features:
     """Check `X` without copying it. With `fitted_names`, return those columns in that order."""
-    if (
-        fitted_names is not None
-        and isinstance(X, pd.DataFrame)
-        and not np.array_equal(X.columns, fitted_names)
-    ):
+    if fitted_names is not None and isinstance(X, pd.DataFrame) and not np.array_equal(X.columns, fitted_names):
         if absent := [name for name in fitted_names if name not in X.columns]:
             raise InputError(f"X lacks columns that were there in fit: {some(absent)}.")
         X = X[fitted_names]
@@ -70,9 +66,7 @@ def read_features(X: Any, fitted_names: np.ndarray | None = None) -> Features:
         except (TypeError, ValueError) as error:
             raise InputError(f"X must hold only numbers ({error}). Encode or drop that column.") from error
     if values.ndim != 2 or not len(values):
-        raise InputError(
-            f"X must have shape (patients, columns), with at least one patient; got {values.shape}."
-        )
+        raise InputError(f"X must have shape (patients, columns), with at least one patient; got {values.shape}.")
     if fitted_names is not None and values.shape[1] != len(fitted_names):
         raise InputError(f"X must have {len(fitted_names)} columns, as in fit; got {values.shape[1]}.")
     if isinstance(X, pd.DataFrame):
@@ -98,9 +92,7 @@ def read_survival(y: Any, patients: int) -> Survival:
         raise InputError(f"y must have one entry for each of the {patients} rows of X; got shape {y.shape}.")
     time = np.ascontiguousarray(y[fields[1]], np.float64)
     if (bad := np.flatnonzero(~(np.isfinite(time) & (time >= 0)))).size:
-        raise InputError(
-            f"y has missing, infinite or negative times in rows {some(bad)}. Correct or drop them."
-        )
+        raise InputError(f"y has missing, infinite or negative times in rows {some(bad)}. Correct or drop them.")
     strata = np.unique(y["stratum"], return_inverse=True)[1] if "stratum" in fields else np.zeros(patients)
     return Survival(time, np.ascontiguousarray(y[fields[0]]), strata.astype(np.int64))
 
@@ -135,9 +127,7 @@ def read_labels(y: Any, patients: int) -> Labels:
 def outcome_array(**fields: Any) -> np.ndarray:
     """Build `y` from equally long fields, in the order given: `outcome_array(event=..., time=...)`."""
     columns = {name: np.asarray(values) for name, values in fields.items()}
-    y = np.empty(
-        len(next(iter(columns.values()))), [(name, column.dtype) for name, column in columns.items()]
-    )
+    y = np.empty(len(next(iter(columns.values()))), [(name, column.dtype) for name, column in columns.items()])
     for name, column in columns.items():
         y[name] = column
     return y

@@ -48,9 +48,7 @@ class Cohort:
     def digest(self) -> str:
         """Identify the cohort by its values, whatever its name and the order of its clinical columns."""
         sha = hashlib.sha256(repr((self.scale, self.simulated, self.randomised)).encode())
-        sha.update(
-            self.clinical.sort_index(axis=1).to_csv(float_format="%.10g", lineterminator="\n").encode()
-        )
+        sha.update(self.clinical.sort_index(axis=1).to_csv(float_format="%.10g", lineterminator="\n").encode())
         if self.expression is not None:
             sha.update("\n".join([*self.expression.index, *self.expression.columns]).encode())
             for gene_block in np.array_split(self.expression.to_numpy(np.float32).T, 16):

@@ -73,9 +73,7 @@ def simulate(name: str, design: Design, seed: int) -> Simulation:
     censoring = rng.uniform(1, LONGEST_FOLLOW_UP, design.patients)
     rate = brentq(lambda rate: -np.expm1(-rate * risk * censoring).mean() - design.event_rate, 1e-6, 1e3)
     death = rng.exponential(1 / (rate * risk))
-    recurrence = np.where(
-        rng.random(design.patients) < 0.75, death * rng.uniform(0.4, 1, design.patients), np.inf
-    )
+    recurrence = np.where(rng.random(design.patients) < 0.75, death * rng.uniform(0.4, 1, design.patients), np.inf)
 
     clinical = pd.DataFrame(
         {
@@ -132,11 +130,6 @@ def _measure(modules: np.ndarray, site: np.ndarray, design: Design, rng: np.rand
 
 def demo_cohorts() -> list[Cohort]:
     """An observational RNA-seq cohort, and a randomised trial on arrays."""
-    observational = Design(
-        patients=500, chemo="confounded", chemo_hazard_ratio=0.9, interaction_hazard_ratio=0.5
-    )
+    observational = Design(patients=500, chemo="confounded", chemo_hazard_ratio=0.9, interaction_hazard_ratio=0.5)
     trial = replace(observational, patients=300, assay="array", chemo="randomised")
-    return [
-        simulate("demo-rnaseq", observational, seed=1).cohort,
-        simulate("demo-array", trial, seed=2).cohort,
-    ]
+    return [simulate("demo-rnaseq", observational, seed=1).cohort, simulate("demo-array", trial, seed=2).cohort]

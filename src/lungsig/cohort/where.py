@@ -24,13 +24,9 @@ COMPARISONS = {
 def matches(clinical: pd.DataFrame, condition: str) -> np.ndarray:
     """Mark the patients for whom `condition` is known to hold: a missing value matches nothing."""
     try:
-        return _evaluate(ast.parse(condition.strip(), mode="eval").body, clinical).to_numpy(
-            bool, na_value=False
-        )
+        return _evaluate(ast.parse(condition.strip(), mode="eval").body, clinical).to_numpy(bool, na_value=False)
     except (SyntaxError, ValueError, TypeError) as error:
-        reason = (
-            str(error) if isinstance(error, InputError) else "Compare a column with a number or quoted text."
-        )
+        reason = str(error) if isinstance(error, InputError) else "Compare a column with a number or quoted text."
         raise InputError(
             f"Can't use the condition {condition!r}. {reason} For example: stage in ['I', 'II'] and age < 70"
         ) from error
@@ -43,17 +39,13 @@ def _evaluate(node: ast.expr, clinical: pd.DataFrame) -> pd.Series:
             return reduce(join, (_evaluate(part, clinical) for part in parts))
         case ast.UnaryOp(op=ast.Not(), operand=part):
             return ~_evaluate(part, clinical)
-        case ast.Compare(
-            left=ast.Name(id=column), ops=[ast.In() | ast.NotIn() as test], comparators=[options]
-        ):
+        case ast.Compare(left=ast.Name(id=column), ops=[ast.In() | ast.NotIn() as test], comparators=[options]):
             listed = ast.literal_eval(options)
             if isinstance(listed, str):
                 listed = [listed]
             found = reduce(operator.or_, (_compare(clinical, column, operator.eq, one) for one in listed))
             return found if isinstance(test, ast.In) else ~found
-        case ast.Compare(left=ast.Name(id=column), ops=[test], comparators=[value]) if (
-            type(test) in COMPARISONS
-        ):
+        case ast.Compare(left=ast.Name(id=column), ops=[test], comparators=[value]) if type(test) in COMPARISONS:
             return _compare(clinical, column, COMPARISONS[type(test)], ast.literal_eval(value))
     raise SyntaxError
 
@@ -67,10 +59,7 @@ def _compare(clinical: pd.DataFrame, column: str, compare: Any, value: Any) -> p
     if column in LEVELS:
         if (level := _respelt(column, value)) not in LEVELS[column]:
             raise InputError(f"{value!r} is not one of {', '.join(LEVELS[column])}.")
-        values, value = (
-            values.map({name: i for i, name in enumerate(LEVELS[column])}),
-            LEVELS[column].index(level),
-        )
+        values, value = (values.map({name: i for i, name in enumerate(LEVELS[column])}), LEVELS[column].index(level))
     elif values.dtype == object:
         values, value = values.astype("string").str.casefold(), str(value).casefold()
     else:

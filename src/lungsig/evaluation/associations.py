@@ -36,9 +36,7 @@ def characteristics(clinical: pd.DataFrame, event: np.ndarray) -> pd.DataFrame:
             for group, count, size in zip(groups, counts, sizes, strict=True):
                 row |= {f"{group}_n": count, f"{group}_share": count / size}
             rows.append(row)
-    figures = [
-        f"{group}_{figure}" for group in ("event", "censored") for figure in ("n", "mean", "sd", "share")
-    ]
+    figures = [f"{group}_{figure}" for group in ("event", "censored") for figure in ("n", "mean", "sd", "share")]
     return pd.DataFrame(rows, columns=["variable", "level", *figures, "p"])
 
 
@@ -76,9 +74,7 @@ def survival_tests(variables: pd.DataFrame, survival: Survival) -> pd.DataFrame:
         groups = variables.groupby(model).ngroup()
         for test, weightings in ("log-rank", None), ("Wilcoxon", "wilcoxon"):
             found = multivariate_logrank_test(survival.time, groups, survival.event, weightings=weightings)
-            rows.append(
-                (" + ".join(model), test, found.test_statistic, found.degrees_of_freedom, found.p_value)
-            )
+            rows.append((" + ".join(model), test, found.test_statistic, found.degrees_of_freedom, found.p_value))
     return pd.DataFrame(rows, columns=["groups", "test", "chi_square", "df", "p"])
 
 

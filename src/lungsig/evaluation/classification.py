@@ -37,9 +37,7 @@ class ClassificationJudge(Judge):
     score = "probability"
     added = "adjusted_risk_difference"
 
-    def __init__(
-        self, patients: Patients, y: np.ndarray, covariates: np.ndarray, names: tuple[str, str]
-    ) -> None:
+    def __init__(self, patients: Patients, y: np.ndarray, covariates: np.ndarray, names: tuple[str, str]) -> None:
         super().__init__(patients, y["stratum"])
         self.y, self.covariates, self.names = y, covariates, names
         self.actual, self.weight = y["label"], y["weight"]
@@ -87,13 +85,9 @@ class ClassificationJudge(Judge):
     def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
         probability, names = predictions["probability"].to_numpy(), np.array(self.names)
         actual = np.where(self.weight > 0, names[self.actual.astype(int)], "unknown")
-        cells = pd.DataFrame(
-            {"actual": actual, "predicted": predictions["label"].array, "weight": self.weight}
-        )
+        cells = pd.DataFrame({"actual": actual, "predicted": predictions["label"].array, "weight": self.weight})
         confusion = cells.groupby(["actual", "predicted"])["weight"].agg(patients="size", weight="sum")
-        every_cell = pd.MultiIndex.from_product(
-            [dict.fromkeys([*names, *actual]), names], names=confusion.index.names
-        )
+        every_cell = pd.MultiIndex.from_product([dict.fromkeys([*names, *actual]), names], names=confusion.index.names)
         tables = {"confusion": confusion.reindex(every_cell, fill_value=0).reset_index()}
         if self.both_outcomes:
             false, found, _ = roc_curve(self.actual, probability, sample_weight=self.weight)
@@ -127,9 +121,7 @@ class ClassificationJudge(Judge):
         low, high = special.betaincinv(size * observed + 0.5, size * (1 - observed) + 0.5, [[0.025], [0.975]])
         risks = {"observed": observed, "low": np.minimum(low, observed), "high": np.maximum(high, observed)}
         calibration = pd.DataFrame({"patients": patients, "predicted": ratio(predicted, patients), **risks})
-        histogram = pd.DataFrame(
-            {"from": np.arange(10) / 10, "to": np.arange(1, 11) / 10, "patients": patients}
-        )
+        histogram = pd.DataFrame({"from": np.arange(10) / 10, "to": np.arange(1, 11) / 10, "patients": patients})
         return {"posteriors": histogram, "calibration": calibration.dropna()}
 
 

@@ -8,9 +8,7 @@ import pandas as pd
 THRESHOLDS = np.arange(2, 92, 2) / 100
 
 
-def decision_curve(
-    risks: Mapping[str, np.ndarray], happened: np.ndarray, weights: np.ndarray
-) -> pd.DataFrame:
+def decision_curve(risks: Mapping[str, np.ndarray], happened: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     """Give the net benefit of each of `risks`, and of acting on `everyone`. `weights` allow for censoring."""
     table = pd.DataFrame({"threshold": THRESHOLDS})
     shares = weights / weights.sum()

@@ -46,14 +46,10 @@ def benefit_scores(
     months = completed_months(survival, treated, curves[own], years)
     propensity = propensities(terms, treated, randomised, seed)
     correction = np.where(treated, 1, -1) * arm_weights(propensity, treated) * (months - expected[own])
-    return Scores(
-        propensity, months, np.where(overlaps(propensity), expected[1] - expected[0] + correction, np.nan)
-    )
+    return Scores(propensity, months, np.where(overlaps(propensity), expected[1] - expected[0] + correction, np.nan))
 
 
-def completed_months(
-    survival: Survival, groups: np.ndarray, curves: np.ndarray, years: np.ndarray
-) -> np.ndarray:
+def completed_months(survival: Survival, groups: np.ndarray, curves: np.ndarray, years: np.ndarray) -> np.ndarray:
     """Return each patient's months lived up to `years[-1]`, augmented so that censoring leaves the mean unchanged.
 
     Censoring is estimated within `groups`. In each step of `years`, a patient who is lost is credited with what
@@ -81,9 +77,7 @@ def _cross_fitted_curves(
         coef = fit_cox(columns, survival._replace(strata=treated.astype(np.int64)), penalty, ~held).coef
         for arm in (0, 1):
             rows = ~held & (treated == arm)
-            hazard = baseline_hazard(
-                columns[rows] @ coef, Survival(*(part[rows] for part in survival)), years
-            )
+            hazard = baseline_hazard(columns[rows] @ coef, Survival(*(part[rows] for part in survival)), years)
             risk = with_interactions(centred[held], np.full(held.sum(), arm)) @ coef
             curves[arm, held] = np.exp(-np.outer(np.exp(risk), hazard))
     return curves

@@ -19,9 +19,7 @@ def followed_test(
     """Return the log-rank p-value with each group's five-year and median survival, and the groups' curves."""
     groups = np.where(followed, "followed", "not_followed")
     curves = curves_by_group(time, event, groups)
-    metrics = {
-        "log_rank_p": point(chdtrc(1, log_rank(followed, Survival(time, event, np.zeros(len(time), int)))))
-    }
+    metrics = {"log_rank_p": point(chdtrc(1, log_rank(followed, Survival(time, event, np.zeros(len(time), int)))))}
     for name, curve in curves.groupby("group"):
         at_five = Estimate(*curve_at(curve, 5)[["survival", "low", "high"]].astype(float))
         metrics[f"{name}_survival_5y"] = at_five if supported(time[groups == name], 5) else NOT_ESTIMABLE

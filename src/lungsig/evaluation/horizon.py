@@ -26,11 +26,7 @@ class HorizonJudge(ClassificationJudge):
         return super().effects(predictions, groups) | {"hazard_ratio": hazard_ratio}
 
     def p_values(self, predictions: pd.DataFrame, groups: np.ndarray, inflation: float) -> dict[str, float]:
-        return {
-            "log_rank_p": special.chdtrc(
-                1, log_rank(self.called(predictions), self._within(groups)) / inflation
-            )
-        }
+        return {"log_rank_p": special.chdtrc(1, log_rank(self.called(predictions), self._within(groups)) / inflation)}
 
     def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
         curves = curves_by_group(self.y["years"], self.y["event"], predictions["label"].to_numpy())

@@ -46,12 +46,8 @@ def sources(patients: Patients, covariates: pd.DataFrame) -> Iterator[Source]:
     for name in patients.cohort_names:
         rows = np.flatnonzero(patients.cohorts == name)
         own = covariates.iloc[rows].rename(columns=lambda term: term.removeprefix(CLINICAL_PREFIX))
-        own = pd.concat(
-            [own, pd.get_dummies(sites.iloc[rows].to_numpy(), "site", "=").set_axis(own.index)], axis=1
-        )
-        yield Source(
-            name, rows, name in patients.randomised, own.loc[:, own.nunique() > 1].astype(np.float64)
-        )
+        own = pd.concat([own, pd.get_dummies(sites.iloc[rows].to_numpy(), "site", "=").set_axis(own.index)], axis=1)
+        yield Source(name, rows, name in patients.randomised, own.loc[:, own.nunique() > 1].astype(np.float64))
 
 
 def past_landmark(patients: Patients, years: np.ndarray, landmark: float) -> np.ndarray:
@@ -60,7 +56,7 @@ def past_landmark(patients: Patients, years: np.ndarray, landmark: float) -> np.
 
 
 class PolicyJudge(Judge):
-    """A rule's value is its gain over treating nobody, in months per patient, past the landmark and within the overlap."""
+    """A rule's value is its gain over treating nobody, in months per patient past the landmark and in the overlap."""
 
     metric = "policy_value"
     label = "the months lived per patient"
@@ -77,9 +73,7 @@ class PolicyJudge(Judge):
         self.randomised = np.isin(patients.cohorts, list(patients.randomised))
         self.past_landmark = past_landmark(patients, self.survival.time, terms.landmark)
         self.scores = self._scores(self.past_landmark)
-        self.unfiltered = (
-            self.scores if self.past_landmark.all() else self._scores(np.ones(len(patients), bool))
-        )
+        self.unfiltered = self.scores if self.past_landmark.all() else self._scores(np.ones(len(patients), bool))
         self.views = {}
         if self.randomised.any():
             self.views["randomised"] = np.where(self.randomised, self.scores.gain, np.nan)
@@ -100,9 +94,7 @@ class PolicyJudge(Judge):
             beyond_covariates((score - score.min()).round(9), predictions["fold"], self.covariates)
             for score in (untreated + treated, untreated - treated)
         )
-        effect = self._interaction(
-            np.column_stack([self.covariates, benefit]), groups, self.past_landmark, prognosis
-        )
+        effect = self._interaction(np.column_stack([self.covariates, benefit]), groups, self.past_landmark, prognosis)
         return effect._replace(coef=-effect.coef)
 
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
@@ -113,17 +105,13 @@ class PolicyJudge(Judge):
             "share_treated": ratio(weights @ predictions["treat"].to_numpy(), patients),
             "share_in_overlap": ratio(weights @ np.isfinite(self.scores.gain), patients),
             "c_index": c_index(time, event, risk, weights, self.groups),
-            "calibration_ratio": ratio(
-                weights @ np.nan_to_num(whole - self.scores.months), weights @ (whole - months)
-            ),
+            "calibration_ratio": ratio(weights @ np.nan_to_num(whole - self.scores.months), weights @ (whole - months)),
         }
 
     def effects(self, predictions: pd.DataFrame, groups: np.ndarray) -> dict[str, Effect]:
         benefit, advised = predictions["benefit_months"].to_numpy(), predictions["treat"].to_numpy() == 1
         score = (benefit / (benefit.std() or 1))[:, None]
-        effects = {
-            "interaction_hazard_ratio": self._interaction(score, groups, self.past_landmark, self.covariates)
-        }
+        effects = {"interaction_hazard_ratio": self._interaction(score, groups, self.past_landmark, self.covariates)}
         for name, rows in {"recommended": advised, "not_recommended": ~advised}.items():
             effects[f"chemo_hazard_ratio_if_{name}"] = self._cox(
                 [self.covariates, self.treated], groups, rows & self.past_landmark
@@ -156,41 +144,28 @@ class PolicyJudge(Judge):
     def _scores(self, eligible: np.ndarray) -> Scores:
         scores = np.full((len(Scores._fields), len(eligible)), np.nan)
         for source in self.sources:
-            rows, terms = (
-                source.rows[eligible[source.rows]],
-                source.confounders[eligible[source.rows]].to_numpy(),
-            )
+            rows, terms = (source.rows[eligible[source.rows]], source.confounders[eligible[source.rows]].to_numpy())
             if np.bincount(self.treated[rows], minlength=2).min() >= FEWEST_IN_ARM:
                 survival, (horizon, *_, seed) = Survival(*(part[rows] for part in self.survival)), self.terms
-                scores[:, rows] = benefit_scores(
-                    terms, survival, self.treated[rows], source.randomised, horizon, seed
-                )
+                scores[:, rows] = benefit_scores(terms, survival, self.treated[rows], source.randomised, horizon, seed)
         return Scores(*scores)
 
     def _value(self, treat: np.ndarray, weights: np.ndarray, gain: np.ndarray) -> np.ndarray:
         net = np.nan_to_num(gain - self.terms.cost)
         return ratio((weights * treat) @ net, weights @ np.isfinite(gain))
 
-    def _interaction(
-        self, modifiers: np.ndarray, groups: np.ndarray, rows: np.ndarray, *others: np.ndarray
-    ) -> Effect:
-        return self._cox(
-            [*others, with_interactions(modifiers - modifiers.mean(axis=0), self.treated)], groups, rows
-        )
+    def _interaction(self, modifiers: np.ndarray, groups: np.ndarray, rows: np.ndarray, *others: np.ndarray) -> Effect:
+        return self._cox([*others, with_interactions(modifiers - modifiers.mean(axis=0), self.treated)], groups, rows)
 
     def _cox(self, columns: list[np.ndarray], groups: np.ndarray, rows: np.ndarray) -> Effect:
         if not self.survival.event[rows].any():
             return Effect(np.nan, np.nan)
-        survival = Survival(
-            self.survival.time[rows], self.survival.event[rows], groups[rows].astype(np.int64)
-        )
+        survival = Survival(self.survival.time[rows], self.survival.event[rows], groups[rows].astype(np.int64))
         return cox_effect(np.column_stack(columns)[rows], survival)
 
     def _cohort_tables(self, source: Source) -> dict[str, pd.DataFrame]:
         propensity, treated = self.unfiltered.propensity[source.rows], self.treated[source.rows]
-        analyses = {"all": self.unfiltered.gain} | (
-            {} if source.randomised else {"landmark": self.scores.gain}
-        )
+        analyses = {"all": self.unfiltered.gain} | ({} if source.randomised else {"landmark": self.scores.gain})
         effects = []
         for name, gain in analyses.items():
             judged = source.rows[np.isfinite(gain[source.rows])]

@@ -14,9 +14,7 @@ FREEDOM = 1.0
 
 def cross_fitted_propensity(terms: np.ndarray, treated: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Predict each patient's treatment by a logistic regression on the other folds."""
-    terms = np.column_stack(
-        [np.zeros(len(terms)), (terms - terms.mean(axis=0)) / np.maximum(terms.std(axis=0), 1e-9)]
-    )
+    terms = np.column_stack([np.zeros(len(terms)), (terms - terms.mean(axis=0)) / np.maximum(terms.std(axis=0), 1e-9)])
     propensity = np.empty(len(treated))
     for fold in np.unique(folds):
         held = folds == fold
@@ -47,8 +45,6 @@ def balance_table(terms: pd.DataFrame, propensity: np.ndarray, treated: np.ndarr
     spread = np.sqrt((values[treated].var(axis=0) + values[~treated].var(axis=0)) / 2)
     table = pd.DataFrame({"term": terms.columns})
     for name, weights in {"before": np.ones(len(values)), "after": arm_weights(propensity, treated)}.items():
-        chemo, observation = (
-            np.average(values, axis=0, weights=weights * arm) for arm in (treated, ~treated)
-        )
+        chemo, observation = (np.average(values, axis=0, weights=weights * arm) for arm in (treated, ~treated))
         table[name] = ratio(chemo - observation, spread)
     return table

@@ -5,14 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from lungsig.evaluation.estimates import (
-    Estimate,
-    Evaluation,
-    across_folds,
-    across_repeats,
-    across_resamples,
-    point,
-)
+from lungsig.evaluation.estimates import Estimate, Evaluation, across_folds, across_repeats, across_resamples, point
 from lungsig.evaluation.folds import bootstrap_counts, crossed
 from lungsig.evaluation.judge import Judge
 
@@ -24,9 +17,7 @@ OVERLAP = 2.0
 Repeats = Sequence[pd.DataFrame]
 
 
-def nested(
-    judge: Judge, folds: np.ndarray, predictions: Repeats, baselines: Mapping[str, Repeats]
-) -> Evaluation:
+def nested(judge: Judge, folds: np.ndarray, predictions: Repeats, baselines: Mapping[str, Repeats]) -> Evaluation:
     """Evaluate within each fold. `baselines` maps the name of each gain to what it is a gain over."""
     per_repeat = []
     for repeat, fold in enumerate(folds):
@@ -53,14 +44,10 @@ def held_out(
     return Evaluation(protocol, judge.patients.name, metrics, judge.tables(predictions))
 
 
-def pooled_quality(
-    judge: Judge, folds: np.ndarray, scores: Sequence[np.ndarray], weights: np.ndarray
-) -> np.ndarray:
+def pooled_quality(judge: Judge, folds: np.ndarray, scores: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """Return the judge's metric over all folds at once, comparing only patients of one fold."""
     groups = [crossed(fold, judge.groups) for fold in folds]
-    return np.mean(
-        [judge.quality(score, weights, own) for score, own in zip(scores, groups, strict=True)], axis=0
-    )
+    return np.mean([judge.quality(score, weights, own) for score, own in zip(scores, groups, strict=True)], axis=0)
 
 
 def selection_optimism(judge: Judge, folds: np.ndarray, ranked: Sequence[Repeats], seed: int) -> float:
@@ -78,9 +65,7 @@ def selection_optimism(judge: Judge, folds: np.ndarray, ranked: Sequence[Repeats
     return max(0.0, float(np.nan_to_num(luck).mean()))
 
 
-def against_random(
-    judge: Judge, folds: np.ndarray, predictions: Repeats, null: np.ndarray
-) -> dict[str, Estimate]:
+def against_random(judge: Judge, folds: np.ndarray, predictions: Repeats, null: np.ndarray) -> dict[str, Estimate]:
     """Place a signature among `null`, the `pooled_quality` of random gene sets."""
     scores = [repeat[judge.score].to_numpy(float) for repeat in predictions]
     (own,) = pooled_quality(judge, folds, scores, np.ones((1, folds.shape[1])))
@@ -108,17 +93,13 @@ def _measures(
     return figures | judge.measures(predictions, weights)
 
 
-def _regressions(
-    judge: Judge, predictions: Repeats, folds: np.ndarray, inflation: float
-) -> dict[str, Estimate]:
+def _regressions(judge: Judge, predictions: Repeats, folds: np.ndarray, inflation: float) -> dict[str, Estimate]:
     effects, p_values = [], []
     for table, fold in zip(predictions, folds, strict=True):
         table, groups = table.assign(fold=fold), crossed(fold, judge.groups)
         effects.append({judge.added: judge.added_value(table, groups), **judge.effects(table, groups)})
         if judge.sites is not None:
-            effects[-1][f"{judge.added}_within_sites"] = judge.added_value(
-                table, crossed(judge.sites, groups)
-            )
+            effects[-1][f"{judge.added}_within_sites"] = judge.added_value(table, crossed(judge.sites, groups))
         p_values.append(judge.p_values(table, groups, inflation))
     metrics = {name: across_repeats([repeat[name] for repeat in effects], inflation) for name in effects[0]}
     return metrics | {name: point(np.median([repeat[name] for repeat in p_values])) for name in p_values[0]}

@@ -135,9 +135,7 @@ class SurvivalJudge(Judge):
         }
 
     def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        tables = {
-            "kaplan_meier": curves_by_group(self.time, self.event, predictions["risk_group"].to_numpy())
-        }
+        tables = {"kaplan_meier": curves_by_group(self.time, self.event, predictions["risk_group"].to_numpy())}
         predicted = _risk_by(predictions, self.horizon)
         if supported(self.time, self.horizon) and np.isfinite(predicted).all():
             tables["calibration"] = calibration_table(self.time, self.event, predicted, self.horizon)
@@ -146,9 +144,7 @@ class SurvivalJudge(Judge):
     def _followed_to(self, years: float) -> np.ndarray:
         """Mark the patients of the cohorts that were followed that long."""
         cohorts = self.patients.groups()
-        return np.array([supported(self.time[cohorts == cohort], years) for cohort in np.unique(cohorts)])[
-            cohorts
-        ]
+        return np.array([supported(self.time[cohorts == cohort], years) for cohort in np.unique(cohorts)])[cohorts]
 
     def _happened_by(self, years: float) -> np.ndarray:
         return self.event & (self.time <= years)
@@ -157,19 +153,13 @@ class SurvivalJudge(Judge):
         return Survival(self.time, self.event, groups.astype(np.int64))
 
 
-def calibration_table(
-    time: np.ndarray, event: np.ndarray, predicted: np.ndarray, years: float
-) -> pd.DataFrame:
+def calibration_table(time: np.ndarray, event: np.ndarray, predicted: np.ndarray, years: float) -> pd.DataFrame:
     """Set the mean predicted risk by `years` beside Kaplan-Meier's, in fifths of the prediction."""
     rows = []
     for fifth in np.array_split(np.argsort(predicted, kind="stable"), CALIBRATION_GROUPS):
         observed = 1 - curve_at(kaplan_meier(time[fifth], event[fifth]), years)
-        rows.append(
-            (len(fifth), predicted[fifth].mean(), observed["survival"], observed["high"], observed["low"])
-        )
-    return pd.DataFrame(rows, columns=["patients", "predicted", "observed", "low", "high"]).assign(
-        years=years
-    )
+        rows.append((len(fifth), predicted[fifth].mean(), observed["survival"], observed["high"], observed["low"]))
+    return pd.DataFrame(rows, columns=["patients", "predicted", "observed", "low", "high"]).assign(years=years)
 
 
 def _risk_by(predictions: pd.DataFrame, years: float) -> np.ndarray:

@@ -49,9 +49,7 @@ def concordance(
     ranks = _rank_within_groups(risk, np.argsort(risk), groups, np.cumsum(sizes) - sizes)
     weights = weights.take(order, axis=1).astype(np.float64, copy=False)
     concordant, comparable = np.zeros((2, rows, len(sizes)))
-    _count_pairs(
-        time[order], event[order], groups, case_weights[order], ranks, weights, concordant, comparable
-    )
+    _count_pairs(time[order], event[order], groups, case_weights[order], ranks, weights, concordant, comparable)
     return concordant, comparable
 
 

@@ -13,9 +13,7 @@ _TOLERANCE = 1e-11  # on the squared step, in units of standard errors
 
 
 @kernel
-def fit_batch(
-    terms: np.ndarray, genes: np.ndarray, members: np.ndarray, sets: RiskSets, penalty: float
-) -> np.ndarray:
+def fit_batch(terms: np.ndarray, genes: np.ndarray, members: np.ndarray, sets: RiskSets, penalty: float) -> np.ndarray:
     """Fit the columns `terms` with each row of `members`, which indexes the columns `genes`."""
     fixed, size = terms.shape
     width = fixed + members.shape[1]

@@ -43,11 +43,7 @@ def held_out_likelihoods(
         if not fit.flat[j]:
             add_predictor(columns, fit.whitener[j], basis[j])
             add_predictor(held_columns, fit.whitener[j], held_basis[j])
-    loadings, by_patient, held_by_patient = (
-        curvature(basis, training, hazard),
-        basis.T.copy(),
-        held_basis.T.copy(),
-    )
+    loadings, by_patient, held_by_patient = (curvature(basis, training, hazard), basis.T.copy(), held_basis.T.copy())
 
     result = np.empty(candidates.shape[1])
     x, eta, overlap, scale = new_tile(size), new_tile(size), new_tile(terms + 1), new_tile(2)
@@ -144,9 +140,7 @@ def _apply_inverse_hessian(steps: np.ndarray, changes: np.ndarray, count: int) -
 
 
 @kernel
-def _predict(
-    by_patient: np.ndarray, x: np.ndarray, offset: np.ndarray, coef: np.ndarray, eta: np.ndarray
-) -> None:
+def _predict(by_patient: np.ndarray, x: np.ndarray, offset: np.ndarray, coef: np.ndarray, eta: np.ndarray) -> None:
     multiply(by_patient, coef, eta)
     own = load(coef, len(coef) - 1, 0)
     for i in range(len(x)):

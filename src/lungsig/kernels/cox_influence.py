@@ -49,9 +49,7 @@ def leave_one_out(columns: np.ndarray, coef: np.ndarray, sets: RiskSets) -> np.n
             for i in range(start, stop):
                 died = 1.0 if i >= first else 0.0
                 pull = risk[i] * (tied_means if died else means)
-                distance = x[i] * (expected[i] * x[i] - 2 * pull) + risk[i] * (
-                    tied_squares if died else squares
-                )
+                distance = x[i] * (expected[i] * x[i] - 2 * pull) + risk[i] * (tied_squares if died else squares)
                 usual = risk[i] * (tied_variances if died else variances)
                 score = died * (x[i] - centre) - expected[i] * x[i] + pull
                 left = information - died * spread - distance + usual

@@ -49,9 +49,7 @@ def risk_sets(survival: Survival, weights: np.ndarray | None = None) -> RiskSets
 
 
 @kernel
-def group(
-    order: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.ndarray, weights: np.ndarray
-) -> RiskSets:
+def group(order: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.ndarray, weights: np.ndarray) -> RiskSets:
     """Build the risk sets from vectors that are already in `order`. Patients of weight 0 are left out."""
     size = len(order)
     rows, blocks, opens = np.empty(size, np.int64), np.empty((size, 3), np.int64), np.empty(size, np.bool_)

@@ -81,9 +81,7 @@ def _step(derivatives: np.ndarray, lane: int) -> float:
 
 
 @kernel
-def _derivatives(
-    x: np.ndarray, risk: np.ndarray, sets: RiskSets, inverse: np.ndarray, out: np.ndarray
-) -> None:
+def _derivatives(x: np.ndarray, risk: np.ndarray, sets: RiskSets, inverse: np.ndarray, out: np.ndarray) -> None:
     """Write the score, the information, its derivative and the sum of squares to the four rows of `out`."""
     zero = broadcast(0.0)
     score = information = skew = squares = sum0 = sum1 = sum2 = sum3 = zero

@@ -53,9 +53,7 @@ def _gather(
 
 
 @kernel
-def c45_cuts(
-    columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float
-) -> np.ndarray:
+def c45_cuts(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float) -> np.ndarray:
     """Give each column's best cut: its gain less the cost of choosing it, its gain ratio and its midpoint."""
     found = np.zeros((3, len(columns)))
     for j in range(len(columns)):
@@ -70,9 +68,7 @@ def c45_cuts(
 
 
 @kernel
-def discretised_scores(
-    columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray
-) -> np.ndarray:
+def discretised_scores(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray) -> np.ndarray:
     """Cut each column for as long as a cut shortens the description of the classes, and score its bins.
 
     Returns information gain, gain ratio, symmetrical uncertainty and chi-square, as shape (columns, 4).

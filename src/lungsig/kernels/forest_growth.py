@@ -69,12 +69,7 @@ def grow_blocks(
     A block has a random stream of its own, so neither the threads nor the blocks after it change its trees.
     """
     mtry = max(1, ceil(sqrt(len(sample.columns)))) if mtry is None else mtry
-    for name, value in {
-        "n_estimators": n_estimators,
-        "node_size": node_size,
-        "cuts": cuts,
-        "mtry": mtry,
-    }.items():
+    for name, value in {"n_estimators": n_estimators, "node_size": node_size, "cuts": cuts, "mtry": mtry}.items():
         if not isinstance(value, Integral) or value < 1:
             raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}.")
     seed = check_random_state(random_state).randint(2**31 - 1)
@@ -143,9 +138,7 @@ def _grow(
                 deaths += event[row]
             if deaths and len(rows) >= 2 * node_size and len(genes):
                 segments = describe_node(rows, time, event, strata, terms, ends)
-                gene, cut = best_split(
-                    columns, rows, terms, ends[:segments], mtry, cuts, genes, spare, tally, rng
-                )
+                gene, cut = best_split(columns, rows, terms, ends[:segments], mtry, cuts, genes, spare, tally, rng)
             feature[node] = gene
             if gene < 0:
                 child[node], threshold[node] = leaves, 0

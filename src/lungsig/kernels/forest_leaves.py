@@ -40,9 +40,7 @@ def reach(nodes: Nodes, values: np.ndarray) -> np.ndarray:
             for place in range(count):
                 row = descending[place]
                 node = np.uint64(at[row])
-                at[row] = nodes.child[node] + (
-                    values[row, np.uint64(nodes.feature[node])] > nodes.threshold[node]
-                )
+                at[row] = nodes.child[node] + (values[row, np.uint64(nodes.feature[node])] > nodes.threshold[node])
                 descending[still] = row
                 still += nodes.feature[np.uint64(at[row])] >= 0
         for patient in range(len(values)):
@@ -52,12 +50,7 @@ def reach(nodes: Nodes, values: np.ndarray) -> np.ndarray:
 
 @kernel
 def leaf_steps(
-    reached: np.ndarray,
-    in_bag: np.ndarray,
-    leaves: int,
-    by_time: np.ndarray,
-    moment: np.ndarray,
-    event: np.ndarray,
+    reached: np.ndarray, in_bag: np.ndarray, leaves: int, by_time: np.ndarray, moment: np.ndarray, event: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """Return the fields of `Steps`. `by_time` lists the patients by rising time, deaths first in a tie."""
     at_risk, counts = np.zeros(leaves, np.int32), np.zeros(leaves, np.int32)
@@ -74,11 +67,7 @@ def leaf_steps(
     for leaf in range(leaves):
         step[leaf], latest[leaf] = steps - 1, -1
         steps += counts[leaf]
-    moments, rate, share = (
-        np.empty(steps, np.int32),
-        np.zeros(steps, np.float64),
-        np.zeros(leaves, np.float64),
-    )
+    moments, rate, share = (np.empty(steps, np.int32), np.zeros(steps, np.float64), np.zeros(leaves, np.float64))
     for tree in range(len(reached)):
         for patient in by_time:
             leaf = reached[tree, patient]

@@ -19,12 +19,7 @@ AHEAD = 2
 
 @kernel
 def describe_node(
-    rows: np.ndarray,
-    time: np.ndarray,
-    event: np.ndarray,
-    strata: np.ndarray,
-    terms: np.ndarray,
-    ends: np.ndarray,
+    rows: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.ndarray, terms: np.ndarray, ends: np.ndarray
 ) -> int:
     """Fill in `terms`, of shape (patients, 3), and the `ends` of the strata. Return how many those are.
 
@@ -91,9 +86,7 @@ def sweep(
 
 
 @kernel
-def _draw_cuts(
-    columns: np.ndarray, gene: int, shuffled: np.ndarray, place: int, wanted: int, tally: np.ndarray
-) -> int:
+def _draw_cuts(columns: np.ndarray, gene: int, shuffled: np.ndarray, place: int, wanted: int, tally: np.ndarray) -> int:
     """Put distinct values in `tally`, going round `shuffled` from `place`. Return how many there were."""
     found, latest = 0, spread(np.nan)
     for _ in range(len(shuffled)):

@@ -78,9 +78,7 @@ def grow_gini_trees(
                 other = k + int(np.random.random() * (width - k))  # noqa: NPY002
                 j = candidates[other]
                 candidates[other], candidates[k] = candidates[k], j
-                score, cut = _best_cut(
-                    here, ranks[j], orders[j], ordered[j], count, bad, total, total_bad, bits
-                )
+                score, cut = _best_cut(here, ranks[j], orders[j], ordered[j], count, bad, total, total_bad, bits)
                 if score > best:
                     best, feature[node], threshold[node] = score, j, cut
                 tried += score >= 0

@@ -6,9 +6,7 @@ from lungsig.kernels.jit import kernel
 
 
 @kernel
-def descend(
-    columns: np.ndarray, label: np.ndarray, weight: np.ndarray, penalty: np.ndarray, coef: np.ndarray
-) -> None:
+def descend(columns: np.ndarray, label: np.ndarray, weight: np.ndarray, penalty: np.ndarray, coef: np.ndarray) -> None:
     """Improve `coef` in place. `columns` has shape (columns, patients), with an L1 `penalty` for each.
 
     Each round solves the quadratic approximation, as glmnet does. Where a column separates the classes no

@@ -70,9 +70,7 @@ def _column_medians(table: np.ndarray, work: np.ndarray, medians: np.ndarray) ->
 
 
 @kernel
-def median_polish(
-    logs: np.ndarray, starts: np.ndarray, effects: np.ndarray, levels: np.ndarray, fit: bool
-) -> None:
+def median_polish(logs: np.ndarray, starts: np.ndarray, effects: np.ndarray, levels: np.ndarray, fit: bool) -> None:
     """Fill `levels` (sets, arrays) from `logs` (arrays, probes), whose sets begin at `starts`.
 
     With `fit`, the probes' `effects` are estimated and filled in; without, they are given. Either way

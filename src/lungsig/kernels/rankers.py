@@ -26,12 +26,7 @@ def rank_sums(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np
 
 @kernel
 def one_rule_accuracy(
-    columns: np.ndarray,
-    orders: np.ndarray,
-    good: np.ndarray,
-    bad: np.ndarray,
-    folds: np.ndarray,
-    bucket: float,
+    columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray, folds: np.ndarray, bucket: float
 ) -> np.ndarray:
     """Cross-validate Holte's 1R on each gene.
 
@@ -53,9 +48,7 @@ def one_rule_accuracy(
                 if not last and fold_of[k] != fold:
                     tied_good += goods[k]
                     tied_bad += bads[k]
-                if not last and (
-                    tied_good + tied_bad == 0 or (k + 1 < patients and values[k + 1] == values[k])
-                ):
+                if not last and (tied_good + tied_bad == 0 or (k + 1 < patients and values[k + 1] == values[k])):
                     continue
                 says_bad = interval_bad > interval_good + 1e-9
                 full = max(interval_good, interval_bad) > bucket - 1e-9

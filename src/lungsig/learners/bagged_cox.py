@@ -68,15 +68,10 @@ class BaggedCox(TwoArmLearner):
 
         masks = training_masks(survival, TUNING_FOLDS, self.random_state)
         tried = np.stack([fit_bags(columns, survival, penalties(one), masks) for one in PENALTIES], axis=1)
-        held = [
-            held_out_likelihoods(coef @ columns.T, survival, mask)
-            for coef, mask in zip(tried, masks, strict=True)
-        ]
+        held = [held_out_likelihoods(coef @ columns.T, survival, mask) for coef, mask in zip(tried, masks, strict=True)]
         strength = PENALTIES[np.sum(held, axis=0).argmax()]
 
-        counts = np.random.default_rng(self.random_state).multinomial(
-            patients, [1 / patients] * patients, self.bags
-        )
+        counts = np.random.default_rng(self.random_state).multinomial(patients, [1 / patients] * patients, self.bags)
         coef = fit_bags(columns, survival, penalties(strength), counts)
         self.table_ = pd.DataFrame({"penalty": strength}, pd.RangeIndex(1, self.bags + 1, name="bag"))
         for name, weights in {"c_index": None, "out_of_bag_c_index": counts == 0}.items():

@@ -110,11 +110,7 @@ class BenefitPanel(TwoArmLearner):
         """Share out the genes: one to each module, then each to the module where it removes most noise."""
         prognosis, change = np.delete(coef, len(coef) // 2).reshape(2, -1)[:, terms:]
         worth = np.hypot(PROGNOSIS_WORTH * prognosis, change)
-        claims = [
-            (-worth[i] / place, i)
-            for i, module in enumerate(modules)
-            for place in range(1, len(module.genes))
-        ]
+        claims = [(-worth[i] / place, i) for i, module in enumerate(modules) for place in range(1, len(module.genes))]
         granted = [i for _, i in sorted(claims)[: self.max_genes - len(modules)]]
         return [module.first(1 + granted.count(i)) for i, module in enumerate(modules)]
 
@@ -122,9 +118,7 @@ class BenefitPanel(TwoArmLearner):
 class _Trial:
     """The training patients: their centred clinical terms, their genes' standard scores and their outcomes."""
 
-    def __init__(
-        self, terms: np.ndarray, scores: np.ndarray, survival: Survival, treated: np.ndarray
-    ) -> None:
+    def __init__(self, terms: np.ndarray, scores: np.ndarray, survival: Survival, treated: np.ndarray) -> None:
         self.terms, self.scores, self.survival, self.treated = terms, scores, survival, treated
 
     def search(self, most: int) -> tuple[list[Module], list[float]]:
@@ -159,11 +153,7 @@ class _Trial:
         return estimates, predictive
 
     def _sums(self, modules: list[Module]) -> np.ndarray:
-        sums = (
-            np.array([module.sum(self.scores) for module in modules], np.float64)
-            .reshape(-1, len(self.scores))
-            .T
-        )
+        sums = np.array([module.sum(self.scores) for module in modules], np.float64).reshape(-1, len(self.scores)).T
         return np.ascontiguousarray(sums / sums.std(axis=0))
 
     def _evidence(self, columns: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -193,9 +183,7 @@ def _shrink(estimates: Estimates, pair: list[int], odds: float) -> tuple[Estimat
     kept = PRIORS @ np.linalg.inv(PRIORS + error)
     means = kept @ own
     mean = chances @ means
-    spread = np.tensordot(chances, kept @ error + means[:, :, None] * means[:, None], 1) - np.outer(
-        mean, mean
-    )
+    spread = np.tensordot(chances, kept @ error + means[:, :, None] * means[:, None], 1) - np.outer(mean, mean)
     carried = covariance[:, pair] @ np.linalg.inv(error)
     posterior = Estimates(coef + carried @ (mean - own), covariance - carried @ (error - spread) @ carried.T)
     return posterior, float(chances @ (PRIORS[:, 1, 1] > 0))

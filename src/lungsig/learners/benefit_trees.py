@@ -65,9 +65,7 @@ class BenefitForest(TwoArmLearner):
         forest = SurvivalForest(tenth, cuts=self.largest, random_state=self.random_state)
         for setting in ("node_size", "cuts"):
             tried = range(1, self.largest + 1)
-            errors[setting] = pd.Series(
-                {x: forest.set_params(**{setting: x}).fit(values, y).oob_error_ for x in tried}
-            )
+            errors[setting] = pd.Series({x: forest.set_params(**{setting: x}).fit(values, y).oob_error_ for x in tried})
             forest.set_params(**{setting: _best(errors[setting])})
         by_trees = forest.set_params(n_estimators=self.trees).fit(values, y).oob_errors_
         errors["trees"] = by_trees[~(np.ceil(by_trees.index / tenth)).duplicated(keep="last")]
@@ -77,9 +75,7 @@ class BenefitForest(TwoArmLearner):
         self.feature_importances_ = rises[:-1]
         tuning = pd.concat(errors, names=["setting", "value"]).to_frame("error")
         tuning["chosen"] = [value == _best(errors[setting]) for setting, value in tuning.index]
-        importance = pd.DataFrame(
-            {"importance": rises}, pd.Index([*features.names, "chemo"], name="variable")
-        )
+        importance = pd.DataFrame({"importance": rises}, pd.Index([*features.names, "chemo"], name="variable"))
         self.tables_ = {"forest_tuning": tuning, "forest_importance": importance.nlargest(TOP, "importance")}
 
         # An outlook is linear in the curve, so leaves can hold it in place of the whole curve.
@@ -101,28 +97,15 @@ class BenefitBoosting(TwoArmLearner):
         self.random_state = random_state
 
     def _fit(self, features: Features, survival: Survival, treated: np.ndarray) -> EachArm:
-        values, signed = (
-            np.column_stack([features.values, treated]),
-            np.where(survival.event, 1, -1) * survival.time,
-        )
-        inside, parameters = (
-            training_masks(survival, 5, self.random_state)[0],
-            BOOSTING | {"seed": self.random_state},
-        )
+        values, signed = (np.column_stack([features.values, treated]), np.where(survival.event, 1, -1) * survival.time)
+        inside, parameters = (training_masks(survival, 5, self.random_state)[0], BOOSTING | {"seed": self.random_state})
         fitted, held, whole = (
             xgboost.DMatrix(values[rows], signed[rows], nthread=1) for rows in (inside, ~inside, slice(None))
         )
         trial = xgboost.train(
-            parameters,
-            fitted,
-            self.rounds,
-            evals=[(held, "held")],
-            early_stopping_rounds=PATIENCE,
-            verbose_eval=False,
+            parameters, fitted, self.rounds, evals=[(held, "held")], early_stopping_rounds=PATIENCE, verbose_eval=False
         )
         booster = xgboost.train(parameters, whole, trial.best_iteration + 1)
         gains = booster.get_score(importance_type="total_gain")
-        self.feature_importances_ = np.array(
-            [gains.get(f"f{column}", 0.0) for column in range(len(features.names))]
-        )
+        self.feature_importances_ = np.array([gains.get(f"f{column}", 0.0) for column in range(len(features.names))])
         return EachArm(from_xgboost(booster))

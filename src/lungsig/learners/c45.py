@@ -98,10 +98,7 @@ class _Grower:
         if not node.children:
             return node
         children = tuple(map(self.prune, node.children, self.sides(node.feature, node.threshold, weights)))
-        node, leaf = (
-            Node(node.good, node.bad, node.feature, node.threshold, children),
-            Node(node.good, node.bad),
-        )
+        node, leaf = (Node(node.good, node.bad, node.feature, node.threshold, children), Node(node.good, node.bad))
         raised = self.refill(max(reversed(children), key=lambda child: child.good + child.bad), weights)
         if leaf.feared_errors() <= min(node.feared_errors(), raised.feared_errors()) + 0.1:
             return leaf

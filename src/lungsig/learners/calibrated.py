@@ -34,9 +34,7 @@ def platt_scaling(score: np.ndarray, labels: Labels, prevalence: float) -> Linea
         return np.average(expit(slope * score + intercept), weights=labels.weight) - prevalence
 
     even = logit(prevalence)
-    return Linear(
-        np.array([slope]), brentq(excess, even - slope * score.max() - 1, even - slope * score.min() + 1)
-    )
+    return Linear(np.array([slope]), brentq(excess, even - slope * score.max() - 1, even - slope * score.min() + 1))
 
 
 def _score(form: Form) -> Form:
@@ -60,11 +58,7 @@ class Calibrated(Classifier):
     """
 
     def __init__(
-        self,
-        learner: Classifier,
-        sensitivity: float | None = None,
-        cross_fit: bool = True,
-        random_state: int = 0,
+        self, learner: Classifier, sensitivity: float | None = None, cross_fit: bool = True, random_state: int = 0
     ):
         self.learner = learner
         self.sensitivity = sensitivity
@@ -81,9 +75,7 @@ class Calibrated(Classifier):
         scores = np.zeros(len(features.values))
         if self.cross_fit:
             for fitting, held_out in inner_folds(labels, VALIDATION_FOLDS, self.random_state):
-                scores[held_out.rows] = _score(self.learner_.learn(features, fitting))(
-                    features.values[held_out.rows]
-                )
+                scores[held_out.rows] = _score(self.learner_.learn(features, fitting))(features.values[held_out.rows])
             form, validation = _score(self.learner_.learn(features, labels)), labels
         else:
             fitting, validation = validation_split(labels, self.random_state)

@@ -80,9 +80,7 @@ class Cox(BaseEstimator):
         if not survival.event.any():
             raise InputError("y has no events, so a Cox model can't be fitted. Check how events are coded.")
         if len(names) > MAX_COLUMNS:
-            raise InputError(
-                f"Cox takes at most {MAX_COLUMNS:,} columns; X has {len(names):,}. Select genes first."
-            )
+            raise InputError(f"Cox takes at most {MAX_COLUMNS:,} columns; X has {len(names):,}. Select genes first.")
         self.feature_names_in_, self.n_features_in_ = names, len(names)
         self.fit_ = fit_cox(values, survival, np.where(clinical, 0.0, self.penalty))
         self.coef_ = self.fit_.coef

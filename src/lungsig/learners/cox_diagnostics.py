@@ -28,9 +28,7 @@ def baseline_hazard(risk: np.ndarray, survival: Survival, times: np.ndarray) -> 
     return cumulative[np.searchsorted(survival.time[sets.rows[events]], times, side="right")]
 
 
-def proportional_hazards_test(
-    values: np.ndarray, survival: Survival, fit: CoxFit
-) -> tuple[np.ndarray, float]:
+def proportional_hazards_test(values: np.ndarray, survival: Survival, fit: CoxFit) -> tuple[np.ndarray, float]:
     """Test whether the effects in an unpenalised `fit` drift with time, as R's `cox.zph` does.
 
     This is the score test for adding each column times the Kaplan-Meier curve. It returns a chi-square
@@ -45,9 +43,7 @@ def proportional_hazards_test(
     clock = (clock - clock[survival.event].sum() / max(survival.event.sum(), 1))[sets.rows]
 
     # Multiplying a column by a function of time multiplies each event's term in the derivatives by it.
-    timed = [
-        sets._replace(observed=sets.observed * clock**n, shared=sets.shared * clock**n) for n in range(3)
-    ]
+    timed = [sets._replace(observed=sets.observed * clock**n, shared=sets.shared * clock**n) for n in range(3)]
     hazards = [hazard_at(eta, each) for each in timed]
     plain, mixed, squared = (information(columns, *pair) for pair in zip(timed, hazards, strict=True))
     drift = score(columns, timed[1], hazards[1])

@@ -48,9 +48,7 @@ def _regrow(seed: int, module: Module, covariance: np.ndarray, variance: float, 
     if len(module.genes) > 1:
         # A member would vouch for itself, so it is set against the sum of the others.
         own, weight = covariance[module.genes], module.loadings
-        correlation[module.genes] = (own - weight) / np.sqrt(
-            np.maximum(variance - 2 * weight * own + weight**2, 1e-6)
-        )
+        correlation[module.genes] = (own - weight) / np.sqrt(np.maximum(variance - 2 * weight * own + weight**2, 1e-6))
     close = np.flatnonzero(np.abs(correlation) > least)
     close = close[np.argsort(-np.abs(correlation[close]), kind="stable")[:MODULE_SIZE]]
     return Module(close, correlation[close]) if len(close) > 1 else alone(seed)

@@ -35,9 +35,7 @@ class RiskAtHorizon(BaseEstimator):
         self.feature_importances_ = weights = self.learner_.freeze().weights
         values, risk = X[self.features_used_].to_numpy(np.float64), read_labels(y, len(X)).prevalence
         reach = np.abs(values @ weights).max() + 30
-        intercept = brentq(
-            lambda at: CumulativeRisk(Linear(weights, at))(values).mean() - risk, -reach, reach
-        )
+        intercept = brentq(lambda at: CumulativeRisk(Linear(weights, at))(values).mean() - risk, -reach, reach)
         self.form_ = CumulativeRisk(Linear(weights, intercept))
         return self
 

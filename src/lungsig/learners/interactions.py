@@ -20,9 +20,7 @@ TREATMENT_PENALTY = 1.0
 def read_treated(y: Any) -> np.ndarray:
     y = np.asarray(y)
     if "treated" not in (y.dtype.names or ()) or y.dtype["treated"] != np.bool_:
-        raise InputError(
-            f"y must have a boolean field `treated`, after the event and time; got dtype {y.dtype}."
-        )
+        raise InputError(f"y must have a boolean field `treated`, after the event and time; got dtype {y.dtype}.")
     if y["treated"].all() or not y["treated"].any():
         raise InputError("y has patients of one arm only. Give both treated and untreated patients.")
     return y["treated"]
@@ -38,9 +36,7 @@ def with_interactions(centred: np.ndarray, treated: np.ndarray) -> np.ndarray:
     return np.column_stack([centred, treated - 0.5, modified(centred, treated)])
 
 
-def fit_interactions(
-    centred: np.ndarray, survival: Survival, treated: np.ndarray, penalty: np.ndarray
-) -> CoxFit:
+def fit_interactions(centred: np.ndarray, survival: Survival, treated: np.ndarray, penalty: np.ndarray) -> CoxFit:
     """Fit `with_interactions`, with a ridge `penalty` on each product. A redundant term has a covariance of 0."""
     penalties = np.concatenate([np.zeros(len(penalty)), [TREATMENT_PENALTY], penalty])
     fit = fit_cox(with_interactions(centred, treated), survival, penalties)
@@ -100,9 +96,7 @@ class InteractionCox(TwoArmLearner):
         values, width = features.values.astype(np.float64), len(features.names)
         centre = values.mean(axis=0)
         fit = fit_interactions(values - centre, survival, treated, self.penalty * values.var(axis=0))
-        return Interactions(
-            centre, fit.coef[:width], fit.coef[width:], square_root(fit.covariance[width:, width:])
-        )
+        return Interactions(centre, fit.coef[:width], fit.coef[width:], square_root(fit.covariance[width:, width:]))
 
 
 class ConstantEffect(TwoArmLearner):

@@ -18,9 +18,7 @@ def logistic_score_test(values: np.ndarray, labels: Labels, terms: np.ndarray) -
     own = terms[labels.rows]
     fitted = expit(fit_log_odds(own, labels)(own))
     variance = labels.weight * fitted * (1 - fitted)
-    basis, sizes, _ = np.linalg.svd(
-        np.sqrt(variance)[:, None] * np.column_stack([np.ones(len(own)), own]), False
-    )
+    basis, sizes, _ = np.linalg.svd(np.sqrt(variance)[:, None] * np.column_stack([np.ones(len(own)), own]), False)
     # One product gives each gene's score, and the part of its information that the terms explain.
     probes = np.zeros((1 + len(sizes), len(values)), values.dtype)
     probes[0, labels.rows] = labels.weight * (labels.label - fitted)
@@ -41,9 +39,7 @@ class LogisticPanel(Panel):
         Where the cross-fitted probabilities reach `sensitivity`.
     """
 
-    def __init__(
-        self, size: int = 42, inner_folds: int = 10, sensitivity: float = 0.85, random_state: Any = None
-    ):
+    def __init__(self, size: int = 42, inner_folds: int = 10, sensitivity: float = 0.85, random_state: Any = None):
         super().__init__(size, inner_folds, random_state)
         self.sensitivity = sensitivity
 
@@ -56,9 +52,7 @@ class LogisticPanel(Panel):
         own = columns[labels.rows]
         line = fit_log_odds(own, labels)
         fitted, design = expit(line(own)), np.column_stack([np.ones(len(own)), own])
-        covariance = np.linalg.pinv(
-            design.T * (labels.weight * fitted * (1 - fitted)) @ design, hermitian=True
-        )
+        covariance = np.linalg.pinv(design.T * (labels.weight * fitted * (1 - fitted)) @ design, hermitian=True)
         return np.append(line.intercept, line.weights), covariance
 
     def _cross_fitted_coef(self, terms: np.ndarray, total: np.ndarray, y: Any) -> np.ndarray:

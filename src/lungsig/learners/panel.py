@@ -45,10 +45,7 @@ def panel_weights(tests: np.ndarray, scores: np.ndarray, rows: np.ndarray, size:
         return weights
     own, members = tests[pool], scores[:, pool][rows]
     agreement = members.T @ (members @ _shrunk(own, _size_at(own, BROAD_GENES)))
-    merit = (
-        own / np.abs(own[:size]).mean()
-        + AGREEMENT_WEIGHT * agreement / np.sort(np.abs(agreement))[-size:].mean()
-    )
+    merit = own / np.abs(own[:size]).mean() + AGREEMENT_WEIGHT * agreement / np.sort(np.abs(agreement))[-size:].mean()
     places = {1: size - size // 2, -1: size // 2}
     sides = {sign: np.maximum(sign * merit, 0) for sign in places}
     floor = min(_size_at(merit, 3 * size), *(_size_at(sides[sign], places[sign]) for sign in places))
@@ -102,9 +99,7 @@ class Panel(BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.size < 1 or self.inner_folds < 2:
-            raise InputError(
-                f"size must be 1 or more and inner_folds 2 or more; got {self.size}, {self.inner_folds}."
-            )
+            raise InputError(f"size must be 1 or more and inner_folds 2 or more; got {self.size}, {self.inner_folds}.")
         values, names, clinical = read_features(X)
         terms, scores = (
             values[:, clinical].astype(np.float64),
@@ -131,17 +126,12 @@ class Panel(BaseEstimator, ABC):
         tests, weights, _ = choose(np.ones(len(values), bool))
         *leading, slope = self._cross_fitted_coef(terms, cross_fitted, y)
 
-        table = pd.DataFrame(
-            {"z": tests, "weight": weights, "inner_frequency": times_chosen / self.inner_folds}
-        )
+        table = pd.DataFrame({"z": tests, "weight": weights, "inner_frequency": times_chosen / self.inner_folds})
         table = table.set_axis(pd.Index(names[~clinical], name="gene"))[weights != 0]
         self.table_ = table.sort_values("weight", key=abs, ascending=False)
         used = slope * weights != 0
         gene_coef = slope * weights[used] / spread[used]
-        self.feature_names_in_, self.features_used_ = (
-            names,
-            np.concatenate([names[clinical], names[~clinical][used]]),
-        )
+        self.feature_names_in_, self.features_used_ = (names, np.concatenate([names[clinical], names[~clinical][used]]))
         intercepts = len(leading) - terms.shape[1]
         self.coef_ = np.concatenate([leading[intercepts:], gene_coef])
         self.intercept_ = float(sum(leading[:intercepts]) - gene_coef @ centre[used])

@@ -83,9 +83,7 @@ class NetworkScore(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         labels = read_labels(y, len(features.values))
         wanted = features.names if self.columns is None else self.columns
         if absent := [name for name in wanted if name not in features.names]:
-            raise InputError(
-                f"X lacks the columns to combine: {some(absent)}. It has {some(features.names)}."
-            )
+            raise InputError(f"X lacks the columns to combine: {some(absent)}. It has {some(features.names)}.")
         self.feature_names_in_, self.n_features_in_ = features.names, len(features.names)
         self.combined_ = np.isin(features.names, np.array(wanted, object))
         labels = by_value(features.values[:, self.combined_], labels)
@@ -109,9 +107,7 @@ class NetworkScore(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
             seed=rng,
         )
         self.sigmas_, self.auc_ = found.x, -found.fun
-        self.network_ = DensityRatio(
-            points, span * found.x, draw_populations(labels, self.score_samples, rng)
-        )
+        self.network_ = DensityRatio(points, span * found.x, draw_populations(labels, self.score_samples, rng))
         return self
 
     def _leave_two_out_auc(self, points: np.ndarray, populations: np.ndarray) -> float:

@@ -34,8 +34,6 @@ class RandomForest(Classifier):
             int(np.sqrt(len(columns))),
             int(rng.integers(2**31)),
         )
-        trees = from_linked(
-            np.arange(self.n_estimators), LinkedNodes(feature, threshold, left, left + 1, share)
-        )
+        trees = from_linked(np.arange(self.n_estimators), LinkedNodes(feature, threshold, left, left + 1, share))
         self.feature_importances_ = split_weights(trees, len(columns))
         return trees

@@ -103,7 +103,5 @@ class Average(Classifier):
         learners = clone(self.learners)
         form = average([learner.learn(features, labels) for learner in learners])
         weights = np.abs([learner.feature_importances_ for learner in learners])
-        self.feature_importances_ = np.mean(
-            100 * weights / weights.max(axis=1, keepdims=True, initial=1e-12), axis=0
-        )
+        self.feature_importances_ = np.mean(100 * weights / weights.max(axis=1, keepdims=True, initial=1e-12), axis=0)
         return form

@@ -98,9 +98,7 @@ class SurvivalForest(BaseEstimator):
         if self.importance:
             used, rises = map(np.concatenate, zip(*(block.error_rises for block in blocks), strict=True))
             # A block with no comparable pair out of bag shows no rise.
-            self.feature_importances_ = np.bincount(used, np.nan_to_num(rises), self.n_features_in_) / len(
-                blocks
-            )
+            self.feature_importances_ = np.bincount(used, np.nan_to_num(rises), self.n_features_in_) / len(blocks)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -135,9 +133,7 @@ class SurvivalForest(BaseEstimator):
         check_is_fitted(self)
         values = read_features(X, self.feature_names_in_).values
         patients = max(1, CELLS // len(self.nodes_.roots))
-        return (
-            reach(self.nodes_, values[start : start + patients]) for start in range(0, len(values), patients)
-        )
+        return (reach(self.nodes_, values[start : start + patients]) for start in range(0, len(values), patients))
 
     def _curves(self, reached: np.ndarray, times: Any, kaplan_meier: bool) -> np.ndarray:
         times = np.ravel(np.asarray(self.times_ if times is None else times, np.float64))
@@ -182,23 +178,14 @@ def _read_clock(sample: Sample) -> _Clock:
 
 
 def _finish_block(
-    sample: Sample,
-    clock: _Clock,
-    importance: bool,
-    nodes: Nodes,
-    in_bag: np.ndarray,
-    rng: np.random.Generator,
+    sample: Sample, clock: _Clock, importance: bool, nodes: Nodes, in_bag: np.ndarray, rng: np.random.Generator
 ) -> _Block:
     reached, leaves = reach(nodes, sample.columns.T), int(np.count_nonzero(nodes.feature < 0))
     steps = Steps(*leaf_steps(reached, in_bag, leaves, clock.by_time, clock.moment, sample.event))
     mortality = np.zeros(leaves)
-    np.add.at(
-        mortality, np.arange(leaves).repeat(steps.counts), steps.rate * clock.grid_points_left[steps.moment]
-    )
+    np.add.at(mortality, np.arange(leaves).repeat(steps.counts), steps.rate * clock.grid_points_left[steps.moment])
     out_of_bag = ~in_bag
-    block = _Block(
-        nodes, steps, mortality, (mortality[reached] * out_of_bag).sum(axis=0), out_of_bag.sum(axis=0), ()
-    )
+    block = _Block(nodes, steps, mortality, (mortality[reached] * out_of_bag).sum(axis=0), out_of_bag.sum(axis=0), ())
     return block._replace(error_rises=_error_rises(sample, block, out_of_bag, rng)) if importance else block
 
 

@@ -50,9 +50,7 @@ def fit_platform(name: str, scale: Scale, values: np.ndarray, references: np.nda
         centre[gappy], spread[gappy] = np.nanmean(logs[:, gappy], axis=0), np.nanstd(logs[:, gappy], axis=0)
     # A lone reference gene is constant once normalised, but for rounding.
     varies &= spread > 1e-4
-    return Platform(
-        name, scale, np.where(varies, centre, 0), np.where(varies, spread, np.inf), references, levels
-    )
+    return Platform(name, scale, np.where(varies, centre, 0), np.where(varies, spread, np.inf), references, levels)
 
 
 def calibrate(model: Model, reference: Patients) -> Model:
@@ -65,9 +63,7 @@ def calibrate(model: Model, reference: Patients) -> Model:
     if name not in reference.scales:
         raise NotScorableError(f"{name} has no expression, and the model needs {some(model.genes, 50)}.")
     if len(reference) < FEWEST_PATIENTS:
-        raise NotScorableError(
-            f"{name} has {len(reference)} patients, and calibration needs {FEWEST_PATIENTS}."
-        )
+        raise NotScorableError(f"{name} has {len(reference)} patients, and calibration needs {FEWEST_PATIENTS}.")
     own = model.platforms[0]
     platform = fit_platform(name, reference.scales[name], reference.values_of(model.genes), own.references)
     absent = _absent_genes(model, platform)

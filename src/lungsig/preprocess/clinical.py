@@ -46,9 +46,7 @@ def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = Tru
         if name:
             known[part] = respell("chemo", columns.take(part, name)).to_numpy()
     if outcomes and (idle := [part for part in columns.recode if part not in columns.used]):
-        raise InputError(
-            f"{columns.place} has no {idle[0]} to recode. Name it with --column {idle[0]}=COLUMN."
-        )
+        raise InputError(f"{columns.place} has no {idle[0]} to recode. Name it with --column {idle[0]}=COLUMN.")
 
     taken = {name for part, name in columns.used.items() if part not in ("sample", "tissue")}
     ignored = {part for part, name in columns.named.items() if not name}
@@ -69,9 +67,7 @@ def numbers_or_text(cells: pd.Series, unit: str = "") -> np.ndarray:
 def describe(columns: Columns, table: pd.DataFrame) -> list[str]:
     """Say which column was taken for what, and what validation will have to judge."""
     notes = []
-    if renamed := [
-        f"{part} from {name!r}" for part, name in columns.used.items() if name and bare(name) != bare(part)
-    ]:
+    if renamed := [f"{part} from {name!r}" for part, name in columns.used.items() if name and bare(name) != bare(part)]:
         notes.append(f"Took {', '.join(renamed)}.")
     for outcome, title, noun in (("os", "Survival", "death"), ("rfs", "Recurrence", "event")):
         if f"{outcome}_days" in table:
@@ -83,24 +79,16 @@ def describe(columns: Columns, table: pd.DataFrame) -> list[str]:
                 facts.append(f"{counted(lacking, 'patient')} without a time or an event")
             notes.append(f"{title}: {', '.join(facts)}.")
     if "os_days" not in table:
-        notes.append(
-            "Found no survival time. If there is one, pass --column os_days=COLUMN (or os_months, os_years)."
-        )
+        notes.append("Found no survival time. If there is one, pass --column os_days=COLUMN (or os_months, os_years).")
     for part, levels in LEVELS.items():
-        if (
-            part in table
-            and part != "substage"
-            and (strange := sorted(set(table[part].dropna()) - set(levels)))
-        ):
+        if part in table and part != "substage" and (strange := sorted(set(table[part].dropna()) - set(levels))):
             flag = "--recode " + shlex.quote(f"{part}:{strange[0]}=LEVEL")
             notes.append(
                 f"Did not understand {part} {some(map(repr, strange))}. "
                 f"Pass {flag}, with one of {', '.join(levels)}, or nothing for unknown."
             )
     if table.index.has_duplicates:
-        notes.append(
-            f"Several rows that differ are about {some(table.index[table.index.duplicated()].unique())}."
-        )
+        notes.append(f"Several rows that differ are about {some(table.index[table.index.duplicated()].unique())}.")
     ours = {*LEVELS, "age", "site", "os_days", "os_event", "rfs_days", "rfs_event"}
     if others := [name for name in table.columns if name not in ours and not name.startswith(ALSO_IN)]:
         notes.append(f"Kept as they are: {some(others, 12)}.")

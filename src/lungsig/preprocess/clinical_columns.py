@@ -36,8 +36,7 @@ NAMES = {
     "grade": "grade tumorgrade tumourgrade histologicgrade histologicalgrade differentiation",
     "histology": "histology histologytype histologicaltype histologictype primarydiagnosis",
     "smoking": "smoking smokingstatus smokinghistory smoker",
-    "chemo": "chemo chemotherapy adjuvantchemo adjuvantchemotherapy hadadjuvantchemo "
-    "clinicaltreatmentadjuvantchemo",
+    "chemo": "chemo chemotherapy adjuvantchemo adjuvantchemotherapy hadadjuvantchemo clinicaltreatmentadjuvantchemo",
     "site": "site hospital centre center institution",
     "start_date": "startdate surgerydate dateofsurgery operationdate diagnosisdate dateofdiagnosis "
     "datediagnosis dxdate",
@@ -58,9 +57,7 @@ ORIGIN = re.compile(r"^(cases|demographic|diagnoses)\.|\.(demographic|diagnoses|
 
 def check_parts(columns: Mapping[str, str], recode: Mapping[str, object]) -> None:
     parts = [*OUTCOME_PARTS, *NAMES]
-    if unknown := [
-        part for part in [*columns, *recode] if part not in parts and not part.startswith(ALSO_IN)
-    ]:
+    if unknown := [part for part in [*columns, *recode] if part not in parts and not part.startswith(ALSO_IN)]:
         raise InputError(
             f"lungsig has no column called {some(unknown)}. Write --column OURS=YOURS, "
             f"where OURS is one of {', '.join(parts)} or {ALSO_IN}COHORT."
@@ -79,9 +76,7 @@ class Columns:
 
     def __post_init__(self) -> None:
         self._by_bare = {bare(ORIGIN.sub("", name)): name for name in reversed(self.table.columns)}
-        self._claimed = {
-            self._by_bare.get(bare(ORIGIN.sub("", name))) for name in self.named.values() if name
-        }
+        self._claimed = {self._by_bare.get(bare(ORIGIN.sub("", name))) for name in self.named.values() if name}
 
     def find(self, part: str, names: Sequence[str] | None = None) -> str | None:
         """The column for `part`: the user's, or else the first of its usual `names` that has any values."""
@@ -90,14 +85,11 @@ class Columns:
             found = wanted if wanted in self.table else self._by_bare.get(bare(wanted))
             if wanted and found is None:
                 raise InputError(
-                    f"{self.place} has no column {wanted!r} to read as {part}. "
-                    f"It has {some(self.table.columns, 60)}."
+                    f"{self.place} has no column {wanted!r} to read as {part}. It has {some(self.table.columns, 60)}."
                 )
             return found if wanted else None
         usual = (self._by_bare.get(name) for name in (NAMES[part].split() if names is None else names))
-        present = [
-            name for name in usual if name is not None and (part == "patient" or name not in self._claimed)
-        ]
+        present = [name for name in usual if name is not None and (part == "patient" or name not in self._claimed)]
         filled = (name for name in present if self.table[name].notna().any(axis=None))
         return next(filled, present[0] if present and bare(present[0]) == bare(part) else None)
 
@@ -106,18 +98,12 @@ class Columns:
         copies = self.table.loc[:, self.table.columns == name]
         cells = copies.iloc[:, 0]
         if not all(copy.equals(cells) for _, copy in copies.items()):
-            raise InputError(
-                f"{self.place} has several columns called {name!r}, which differ. Rename or remove one."
-            )
+            raise InputError(f"{self.place} has several columns called {name!r}, which differ. Rename or remove one.")
         self.used[part] = name
         if part not in self.recode:
             return cells
         codes = {code(old): new or None for old, new in self.recode[part].items()}
-        return (
-            cells.astype(object)
-            .map(lambda cell: codes.get(code(cell), cell), na_action="ignore")
-            .astype(TEXT)
-        )
+        return cells.astype(object).map(lambda cell: codes.get(code(cell), cell), na_action="ignore").astype(TEXT)
 
     def get(self, part: str) -> pd.Series | None:
         name = self.find(part)

@@ -21,9 +21,7 @@ def read_dates(columns: Columns, order: DateOrder | None) -> dict[str, np.ndarra
     """Read all the date columns together, since one 25/03/2019 shows the order of day and month in all."""
     cells = {part: column for part in _PARTS if (column := columns.get(part)) is not None}
     texts = {text for column in cells.values() for text in column.dropna()}
-    numeric = [
-        (text, int(found[1]), int(found[2])) for text in sorted(texts) if (found := _EITHER_ORDER.match(text))
-    ]
+    numeric = [(text, int(found[1]), int(found[2])) for text in sorted(texts) if (found := _EITHER_ORDER.match(text))]
     if order is None and any(first > 12 for _, first, _ in numeric):
         order = "day-first"
     elif order is None and any(second > 12 for _, _, second in numeric):
@@ -38,9 +36,7 @@ def read_dates(columns: Columns, order: DateOrder | None) -> dict[str, np.ndarra
     for part, column in cells.items():
         if len(wrong := column[np.isnan(numbers[part]) & column.notna()]):
             kind = f"{order} date" if _EITHER_ORDER.match(wrong.iloc[0]) and order else "whole date"
-            columns.refuse(
-                columns.used[part], wrong, f"{wrong.iloc[0]!r} is not a {kind}. Write it as 2019-03-25"
-            )
+            columns.refuse(columns.used[part], wrong, f"{wrong.iloc[0]!r} is not a {kind}. Write it as 2019-03-25")
     return numbers
 
 

@@ -31,9 +31,7 @@ _DEATH = (
     "osevent osstatus osind os overallsurvivalevent overallsurvivalstatus survivalevent survivalstatus "
     "vitalstatus dead death died deceased fustat status event"
 )
-_RELAPSE = (
-    "recurrence relapse recurrenceevent recurrencestatus relapsestatus relapseevent1noevent0 progression"
-)
+_RELAPSE = "recurrence relapse recurrenceevent recurrencestatus relapsestatus relapseevent1noevent0 progression"
 _LAST_CONTACT = "followup fu lastfollowup lastcontact"
 _ENDPOINTS = {
     "os": [
@@ -44,9 +42,7 @@ _ENDPOINTS = {
         )
     ],
     "rfs": [
-        Endpoint(
-            f"{short} {times}", f"{_suffixed(f'{short} {times}', 'event status ind')} {short} {_RELAPSE}"
-        )
+        Endpoint(f"{short} {times}", f"{_suffixed(f'{short} {times}', 'event status ind')} {short} {_RELAPSE}")
         for short, times in {
             "rfs": "recurrencefreesurvival relapsefreesurvival relapsecensor recurrencelastvisit",
             "pfi": "progressionfreeinterval",
@@ -211,9 +207,7 @@ def _events(columns: Columns, outcome: str, name: str) -> np.ndarray:
             meanings[cell] = float(cell[0])
         else:
             flag = shlex.quote(f"{part}:{cell}=1")
-            reason = (
-                f"is {cell!r} an event? Pass --recode {flag}, or =0 if it is not, or = alone if it is unknown"
-            )
+            reason = f"is {cell!r} an event? Pass --recode {flag}, or =0 if it is not, or = alone if it is unknown"
             columns.refuse(name, cells[(cells == cell).fillna(False)], reason)
     values = set(meanings.values()) - {np.nan}
     if values in ({1, 2}, {2}):

@@ -31,9 +31,7 @@ def read_expression(
         scans = read_members(path, cel.CEL_FILES)
         if (first := next(scans, None)) is None:
             if next(read_members(path, gdc.COUNT_FILES), None) is None:
-                raise InputError(
-                    f"{path} holds neither CEL files nor GDC count files. Name the table itself."
-                )
+                raise InputError(f"{path} holds neither CEL files nor GDC count files. Name the table itself.")
             return gdc.read_download(path, dtype), None
     else:
         first, scans = read_file(path), iter(())
@@ -41,9 +39,7 @@ def read_expression(
             return geo.read_series_values(first, dtype), None
         if gdc.is_counts(first):
             if len(patients := records.columns.table.index) != 1:
-                raise InputError(
-                    f"{path} holds one unnamed sample. Pass its folder, with the GDC's sample sheet."
-                )
+                raise InputError(f"{path} holds one unnamed sample. Pass its folder, with the GDC's sample sheet.")
             return gdc.read_counts(first, patients[0], dtype), None
         if not cel.is_cel(first) and not path.name.lower().endswith((".cel", ".cel.gz")):
             return _upright(read_matrix(first, dtype), records), None

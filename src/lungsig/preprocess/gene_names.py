@@ -76,8 +76,7 @@ def name_genes(
         names[named] = single[named]
         kept = f"; {np.sum(~named & ~no_gene):,} have no gene or several, and keep their own ids"
         notes.append(
-            f"The annotation names a gene for {named.sum():,} "
-            f"features{kept * bool((~named & ~no_gene).any())}."
+            f"The annotation names a gene for {named.sum():,} features{kept * bool((~named & ~no_gene).any())}."
         )
     notes += left_out(names[no_gene], "feature", "controls, tallies and Y's copies of X genes")
     names[no_gene] = ""
@@ -100,8 +99,7 @@ def name_genes(
         notes += _update(names, text, eligible, gene_index, wanted)
     elif _matches(text[:1_000], r"^(ENSG)?\d+(\.\d+)?$" if entrez else r"^ENSG\d").mean() > 0.5:
         notes.append(
-            "The genes have ids for names. "
-            "To get symbols, run `lungsig fetch genes` and add the cohort again."
+            "The genes have ids for names. To get symbols, run `lungsig fetch genes` and add the cohort again."
         )
     if absent := {gene.upper(): gene for gene in set(wanted).difference(names)}:
         names = np.array([absent.get(name.upper(), name) for name in names], object)
@@ -145,9 +143,7 @@ def _one_symbol(text: str) -> str:
     return text if re.match(_DATE, text, re.IGNORECASE) else listed[0] if len(listed) == 1 else ""
 
 
-def _update(
-    names: np.ndarray, text: pa.Array, eligible: np.ndarray, path: Path, wanted: Collection[str]
-) -> list[str]:
+def _update(names: np.ndarray, text: pa.Array, eligible: np.ndarray, path: Path, wanted: Collection[str]) -> list[str]:
     """Rename in place, unless that would merge two names: an alias is often another gene's true name."""
     try:
         options = pa.csv.ConvertOptions(
@@ -168,8 +164,7 @@ def _update(
         ambiguous, changing = ambiguous | contested, changing & ~contested
     reports = {
         "Gave current symbols to {}": [
-            f"{old} ({new})"
-            for old, new in dict(zip(names[changing], current[changing], strict=True)).items()
+            f"{old} ({new})" for old, new in dict(zip(names[changing], current[changing], strict=True)).items()
         ],
         "Kept as they are, being ambiguous or claimed twice, {}": pd.unique(names[ambiguous]),
         "Kept as they are, being unknown to the gene table, {}": pd.unique(names[unknown]),

@@ -113,9 +113,7 @@ def _fingerprints(values: np.ndarray) -> np.ndarray:
     # A repeated patient makes a component of their own, which must stay.
     widespread = np.sort(loadings**2, axis=0)[-2:].sum(axis=0) < 0.7
     # So must those little stronger than noise would make them (the Marchenko-Pastur edge).
-    noise = max(np.vdot(values, values) - np.vdot(strength, strength), 0) / np.prod(
-        np.array(values.shape) - count
-    )
+    noise = max(np.vdot(values, values) - np.vdot(strength, strength), 0) / np.prod(np.array(values.shape) - count)
     real = strength > 1.2 * np.sqrt(noise) * np.sqrt(values.shape).sum()
     components = basis @ turn[widespread & real].T
     remainder = values - (values @ components) @ components.T

@@ -62,9 +62,7 @@ class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             if len(rating) < TARGETED_GENES and all(X.scales[name] in LOG_SCALES for name in values):
                 wanted = 0
             references = np.argsort(-rating, kind="stable")[: np.isfinite(rating).sum()][:wanted]
-            self.platforms_ = [
-                fit_platform(name, X.scales[name], values[name], references) for name in values
-            ]
+            self.platforms_ = [fit_platform(name, X.scales[name], values[name], references) for name in values]
             if self.unit == "log2":
                 self.units_ = np.nan_to_num(self.platforms_[0].spread, posinf=1)
         return self
@@ -91,9 +89,7 @@ class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         platforms = self.platforms_ if len(used) else []
         kept = pd.Index(np.concatenate([used, *(platform.references for platform in platforms)])).unique()
         # A field without terms, such as stage in a stage I cohort, stays to flag the patients who differ.
-        fields = [
-            field for field in self.fields_ if not field.terms or features.columns.isin(field.terms).any()
-        ]
+        fields = [field for field in self.fields_ if not field.terms or features.columns.isin(field.terms).any()]
         return Model(
             fields=tuple({field.name: field for field in [*also, *fields]}.values()),
             genes=tuple(self.genes_[kept]),

@@ -86,9 +86,7 @@ def read_cohort(
             about_values.append(f"There is no expression for {some(text.index[kept & ~measured])}.")
         values, scale = _genes(_in_base_two(matrix, log10), annotation, gene_index, scale, about_values)
     elif annotation or cdf or scale or log10:
-        raise InputError(
-            "--annotation, --cdf, --scale and --log10 describe expression values. Pass --expression too."
-        )
+        raise InputError("--annotation, --cdf, --scale and --log10 describe expression values. Pass --expression too.")
     if not kept.any():
         raise InputError(f"No patient of {records.columns.place} is left. {' '.join(notes)}")
 
@@ -146,9 +144,7 @@ def read_patients(
         if feature in gene_of:
             texts.setdefault(gene_of[feature], {})[sample] = cell
     for gene, cells in texts.items():
-        values[gene] = np.where(
-            matrix.samples.isin(cells), matrix.samples.map(cells), values[gene].astype(object)
-        )
+        values[gene] = np.where(matrix.samples.isin(cells), matrix.samples.map(cells), values[gene].astype(object))
     values = without_repeats(values if tumour.all() else values[tumour])
     if values.index.has_duplicates:
         twice = values.index.duplicated(keep=False)
@@ -181,9 +177,7 @@ def _in_base_two(matrix: Matrix, log10: bool) -> Matrix:
     return replace(matrix, values=matrix.values * matrix.values.dtype.type(np.log2(10)), log10=True)
 
 
-def _patients_only(
-    matrix: Matrix, records: Records, kept: np.ndarray, path: Path, notes: list[str]
-) -> Matrix:
+def _patients_only(matrix: Matrix, records: Records, kept: np.ndarray, path: Path, notes: list[str]) -> Matrix:
     """Keep the samples of the `kept` rows in their order, and then those that no row mentions."""
     samples, tumour, ids = link(matrix, records, path)
     notes += matrix.notes
@@ -199,9 +193,7 @@ def _patients_only(
         texts = [Counter(place[axis] for place in matrix.unreadable) for axis in (0, 1)]
         described = empty.all(axis=1) & np.isnan(row) & matrix.samples.isin(texts[0])
         used &= ~described
-        features = ~(
-            empty.all(axis=0) & np.array([texts[1][name] > used.sum() / 2 for name in matrix.features])
-        )
+        features = ~(empty.all(axis=0) & np.array([texts[1][name] > used.sum() / 2 for name in matrix.features]))
         notes += left_out([*matrix.samples[described], *matrix.features[~features]], "field", "all text")
         samples_used, features_used = set(matrix.samples[used]), set(matrix.features[features])
         for (sample, feature), cell in matrix.unreadable.items():
@@ -217,9 +209,7 @@ def _patients_only(
     if not np.isfinite(values[:1]).any() and not np.isfinite(values).any():
         raise InputError(f"{path} has no expression values for these patients. Check the file.")
     symbols = None if matrix.symbols is None else matrix.symbols[features]
-    return replace(
-        matrix, samples=patients[order], features=matrix.features[features], values=values, symbols=symbols
-    )
+    return replace(matrix, samples=patients[order], features=matrix.features[features], values=values, symbols=symbols)
 
 
 def _genes(
@@ -229,9 +219,7 @@ def _genes(
     detected = matrix.scale or detect_scale(matrix.values, arrays)
     if matrix.log10:
         if (scale or detected) not in LOG_SCALES:
-            raise InputError(
-                f"The values can't be both log10 and {scale or detected}. Check --log10 and --scale."
-            )
+            raise InputError(f"The values can't be both log10 and {scale or detected}. Check --log10 and --scale.")
         notes.append("Converted the values from log10 to log2.")
     names, about_names = gene_of_each_feature(matrix, annotation, gene_index)
     values, genes = merge_features(matrix.values, names)
@@ -239,18 +227,13 @@ def _genes(
     table = without_repeats(table)
     how = "detected; --scale overrides it" if scale is None else "as given"
     doubt = f", though they look like {detected}" * (scale not in (None, detected))
-    notes += [
-        f"Read {counted(len(genes), 'gene')}, on the {scale or detected} scale ({how}{doubt}).",
-        *about_names,
-    ]
+    notes += [f"Read {counted(len(genes), 'gene')}, on the {scale or detected} scale ({how}{doubt}).", *about_names]
     if arrays and annotation is None and matrix.symbols is None:
         notes.append("The features are probes. To get genes, pass the platform's table as --annotation.")
     if len(genes) < (features := np.sum(names != "")):
         notes.append(f"Took the mean where features share a gene, which made {len(genes):,} of {features:,}.")
     if table.index.has_duplicates:
-        notes.append(
-            f"Several samples that differ are called {some(table.index[table.index.duplicated()].unique())}."
-        )
+        notes.append(f"Several samples that differ are called {some(table.index[table.index.duplicated()].unique())}.")
     if missing := int(np.count_nonzero(np.isnan(values))):
         notes.append(f"The expression table lacks {counted(missing, 'value')}.")
     return table, scale or detected

@@ -26,9 +26,7 @@ def one_tumour_each(ids: pd.Index) -> tuple[pd.Index, np.ndarray]:
     for place in np.argsort([name.upper() for name in names], kind="stable"):
         if barcode := _BARCODE.match(names[place].upper()):
             patient, kind, sample = f"TCGA-{barcode[1]}-{barcode[2]}", barcode[3], barcode[4]
-            if kind is None or (
-                kind == _PRIMARY_TUMOUR and first_sample.setdefault(patient, sample) == sample
-            ):
+            if kind is None or (kind == _PRIMARY_TUMOUR and first_sample.setdefault(patient, sample) == sample):
                 names[place] = patient
             else:
                 chosen[place] = False
@@ -54,10 +52,7 @@ def _by_key(ids: pd.Index) -> dict[str, str]:
     names = ids.unique()
     # R turns punctuation into dots and puts an X before a digit; a spreadsheet drops leading zeros.
     keys = pd.Index(
-        [
-            re.sub(r"[\W_]+", ".", re.sub(r"^x?0*(?=\d)|\.0$|\.cel(\.gz)?$", "", name.lower()))
-            for name in names
-        ]
+        [re.sub(r"[\W_]+", ".", re.sub(r"^x?0*(?=\d)|\.0$|\.cel(\.gz)?$", "", name.lower())) for name in names]
     )
     alone = ~keys.duplicated(keep=False)
     return dict(zip(keys[alone], names[alone], strict=True))

@@ -45,10 +45,7 @@ def recipes() -> dict[str, Recipe]:
 
 
 def fetch_cohort(
-    name: str,
-    downloader: Downloader,
-    gene_index: Path | None = None,
-    recode: Mapping[str, Mapping[str, str]] = {},
+    name: str, downloader: Downloader, gene_index: Path | None = None, recode: Mapping[str, Mapping[str, str]] = {}
 ) -> Cohort:
     recipe = recipes()[name]
     if recipe.project:
@@ -76,11 +73,7 @@ def fetch_cohort(
             f"{name} no longer fits its recipe, so nothing was added. {error}\n"
             f"Try again with --refresh, or read the files yourself: {_add_command(name, *found)} {_options(recipe)}"
         ) from error
-    return (
-        replace(cohort, clinical=cohort.clinical.assign(histology=recipe.histology))
-        if recipe.histology
-        else cohort
-    )
+    return replace(cohort, clinical=cohort.clinical.assign(histology=recipe.histology)) if recipe.histology else cohort
 
 
 def describe_series(series: str, downloader: Downloader) -> list[str]:
@@ -97,9 +90,7 @@ def describe_series(series: str, downloader: Downloader) -> list[str]:
                 annotation = annotation or sources.platform_table(downloader, platform, form)
             except InputError as error:
                 lines += [f"{platform} came without gene symbols. {error}"] * (form == "full")
-        lines.append(
-            "It has no recipe, so it was not added. Say which fields are its outcome, and in what unit:"
-        )
+        lines.append("It has no recipe, so it was not added. Say which fields are its outcome, and in what unit:")
         command = _add_command(series.lower(), [matrix], matrix, annotation)
         lines.append(f"  {command} --column os_months=FIELD --column os_event=FIELD")
     return lines
@@ -128,11 +119,5 @@ def _options(recipe: Recipe) -> str:
 
 
 def _add_command(name: str, clinical: list[Path], expression: Path, annotation: Path | None) -> str:
-    options = [
-        *(("--clinical", path) for path in clinical),
-        ("--expression", expression),
-        ("--annotation", annotation),
-    ]
-    return shlex.join(
-        ["lungsig", "add", name, *(str(word) for option in options if option[1] for word in option)]
-    )
+    options = [*(("--clinical", path) for path in clinical), ("--expression", expression), ("--annotation", annotation)]
+    return shlex.join(["lungsig", "add", name, *(str(word) for option in options if option[1] for word in option)])

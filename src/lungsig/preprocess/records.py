@@ -35,24 +35,18 @@ class Records(NamedTuple):
     whole_project: bool
 
 
-def read_records(
-    paths: Sequence[Path], columns: Mapping[str, str], recode: Mapping[str, Mapping[str, str]]
-) -> Records:
+def read_records(paths: Sequence[Path], columns: Mapping[str, str], recode: Mapping[str, Mapping[str, str]]) -> Records:
     """Read the first file's rows, and give them the columns that only later files have."""
     check_parts(columns, recode)
     first = _records(paths[0], columns, recode)
     table = first.columns.table
     for path in paths[1:]:
-        later = _records(
-            path, {"patient": columns["patient"]} if "patient" in columns else {}, {}, optional=True
-        )
+        later = _records(path, {"patient": columns["patient"]} if "patient" in columns else {}, {}, optional=True)
         more = later.columns.table.loc[later.tumour, ~later.columns.table.columns.isin(table.columns)]
         more = more.set_axis(spelled_as(more.index, table.index))
         more = without_repeats(more[more.index.isin(table.index)])
         if not len(more):
-            raise InputError(
-                f"{path} has none of the patients of {paths[0]}. Check that their ids are alike."
-            )
+            raise InputError(f"{path} has none of the patients of {paths[0]}. Check that their ids are alike.")
         if more.index.has_duplicates:
             repeated = some(more.index[more.index.duplicated()].unique())
             raise InputError(f"{path} has rows that differ for {repeated}. Keep one row for each patient.")
@@ -65,9 +59,7 @@ def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
     """Drop the rows that repeat an earlier one in id and in every value."""
     repeated = table.index.duplicated(keep=False)
     if repeated.any():
-        repeated[repeated] = (
-            table[repeated].reset_index(allow_duplicates=True).T.reset_index(drop=True).T.duplicated()
-        )
+        repeated[repeated] = table[repeated].reset_index(allow_duplicates=True).T.reset_index(drop=True).T.duplicated()
     return table[~repeated] if repeated.any() else table
 
 
@@ -93,9 +85,7 @@ def _records(
         table = gdc.one_row_per_case(table)
     if not len(table):
         raise InputError(f"{path} has no patients. Check that it was saved whole.")
-    columns = Columns(
-        str(path), table, {} if optional and named.get("patient") not in table else named, recode
-    )
+    columns = Columns(str(path), table, {} if optional and named.get("patient") not in table else named, recode)
 
     sample_name = columns.find("sample")
     samples = None if sample_name is None else _ids(columns, "sample", sample_name)

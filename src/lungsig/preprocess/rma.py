@@ -60,17 +60,11 @@ def apply_rma(files: Iterable[File], reference: Reference) -> Matrix:
 def _check_chip_of_package(file: File, chip: str, layout: Layout) -> None:
     """A CDF package doesn't state its chip's size, so its name must show that it is the right one."""
     if not layout.size and not bare(layout.chip).startswith(bare(chip)):
-        raise InputError(
-            f"{file.name} is a {chip} array, but the layout is {layout.chip}. Pass that chip's --cdf."
-        )
+        raise InputError(f"{file.name} is a {chip} array, but the layout is {layout.chip}. Pass that chip's --cdf.")
 
 
 def _probes(file: File, chip: str, intensities: np.ndarray, layout: Layout) -> np.ndarray:
-    if (
-        len(intensities) != layout.size
-        or layout.cells.max() >= layout.size
-        or (chip and layout.chip not in ("", chip))
-    ):
+    if len(intensities) != layout.size or layout.cells.max() >= layout.size or (chip and layout.chip not in ("", chip)):
         raise InputError(
             f"{file.name} ({chip}, {len(intensities):,} cells) doesn't fit the layout ({layout.chip}, "
             f"{layout.size:,} cells). Process one kind of chip at a time, with its own CDF."
@@ -97,9 +91,7 @@ def _background_corrected(file: File, values: np.ndarray, counts: np.ndarray) ->
 
     def mode(chosen: np.ndarray) -> float:
         if chosen.sum() < 2:
-            raise InputError(
-                f"{file.name} has next to no spread of intensities: its scan failed. Leave it out."
-            )
+            raise InputError(f"{file.name} has next to no spread of intensities: its scan failed. Leave it out.")
         return _mode(values[chosen], counts[chosen])
 
     noise = mode(values < mode(counts > 0))
@@ -117,18 +109,14 @@ def _mode(values: np.ndarray, counts: np.ndarray) -> float:
     total, points = counts.sum(), DENSITY_POINTS
     spread = np.sqrt(counts @ (values - counts @ values / total) ** 2 / (total - 1))
     places = (total - 1) * np.array([0.25, 0.75])
-    lower, upper = values[
-        np.searchsorted(np.cumsum(counts), [np.floor(places), np.ceil(places)], side="right")
-    ]
+    lower, upper = values[np.searchsorted(np.cumsum(counts), [np.floor(places), np.ceil(places)], side="right")]
     first, third = lower + places % 1 * (upper - lower)
     bandwidth = 0.9 * (min(spread, (third - first) / 1.34) or spread) * total**-0.2
     low, high = values[0] - 7 * bandwidth, values[-1] + 7 * bandwidth
 
     bins, share = np.divmod((values - low) / ((high - low) / (points - 1)), 1)
     bins = bins.astype(np.int64)
-    mass = np.bincount(bins, counts * (1 - share), points + 1) + np.bincount(
-        bins + 1, counts * share, points + 1
-    )
+    mass = np.bincount(bins, counts * (1 - share), points + 1) + np.bincount(bins + 1, counts * share, points + 1)
     steps = np.arange(2 * points)
     distance = np.minimum(steps, 2 * points - steps) * (2 * (high - low) / (2 * points - 1))
     weights = np.maximum(1 - (distance / (bandwidth * np.sqrt(5))) ** 2, 0)
@@ -137,9 +125,7 @@ def _mode(values: np.ndarray, counts: np.ndarray) -> float:
     return grid[np.interp(grid, np.linspace(low, high, points), density).argmax()]
 
 
-def _summarised(
-    names: list[str], arrays: list[np.ndarray], reference: Reference, fit: bool, note: str
-) -> Matrix:
+def _summarised(names: list[str], arrays: list[np.ndarray], reference: Reference, fit: bool, note: str) -> Matrix:
     quantiles, starts = reference["quantiles"], reference["starts"]
     # By twice the rank: a tie that straddles two ranks gets the mean of their quantiles.
     doubled = np.repeat(quantiles, 2)
@@ -154,9 +140,7 @@ def _summarised(
         logs = np.stack([array[probes] for array in arrays])
         median_polish(logs, edges - edges[0], effects[probes], levels[first : first + SETS_AT_ONCE], fit)
     samples = pd.Index([_sample_name(name) for name in names])
-    return Matrix(
-        samples, pd.Index(reference["probe_sets"].tolist()), levels.T, "probe", scale="log2", notes=(note,)
-    )
+    return Matrix(samples, pd.Index(reference["probe_sets"].tolist()), levels.T, "probe", scale="log2", notes=(note,))
 
 
 def _sample_name(file_name: str) -> str:

@@ -10,9 +10,7 @@ SAMPLES_LOOKED_AT = 16
 
 def detect_scale(values: np.ndarray, arrays: bool = False) -> Scale:
     """Name the scale of `values` (samples, features). `arrays` says that they come from microarrays."""
-    rows = np.ascontiguousarray(
-        values[:: -(-len(values) // max(SAMPLES_LOOKED_AT, 100_000 // values.shape[1]))]
-    )
+    rows = np.ascontiguousarray(values[:: -(-len(values) // max(SAMPLES_LOOKED_AT, 100_000 // values.shape[1]))])
     known = rows[~np.isnan(rows)]
     known = known if known.size else values[~np.isnan(values)]
     positive = known[known > 0]

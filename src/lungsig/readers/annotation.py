@@ -42,11 +42,7 @@ def read_gene_table(path: Path) -> pd.DataFrame:
         "ensembl": ("ensemblgeneid", "ensemblid"),
         "status": ("status",),
     }
-    found = {
-        ours: place
-        for ours, theirs in names.items()
-        if (place := find_column(grid.header, theirs)) is not None
-    }
+    found = {ours: place for ours, theirs in names.items() if (place := find_column(grid.header, theirs)) is not None}
     if "symbol" not in found or not found.keys() - {"symbol", "status"}:
         raise InputError(
             f"{path} is not a table of genes. It needs HGNC's column 'symbol', "

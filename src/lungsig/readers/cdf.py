@@ -31,9 +31,7 @@ def read_cdf(path: Path) -> Layout:
     if len(files) != 1:
         raise InputError(f"{path} is not a Bioconductor CDF package, which holds one .rda file. Check --cdf.")
     file = files[0]
-    read = (
-        _text if file.data.startswith(b"[CDF]") else _binary if file.data.startswith(b"C\0\0\0") else _r_data
-    )
+    read = _text if file.data.startswith(b"[CDF]") else _binary if file.data.startswith(b"C\0\0\0") else _r_data
     try:
         cells, size = read(file)
     except (ValueError, OverflowError, struct.error) as error:
@@ -45,9 +43,7 @@ def read_cdf(path: Path) -> Layout:
     if joined.min() < 0 or joined.max() >= (size or 2**31):
         raise damaged(file.name, "it has probes outside the chip")
     starts = np.cumsum([0, *(len(cells[name]) for name in names)])
-    return Layout(
-        PurePath(file.name).name.split(".")[0], np.array(names), starts, joined.astype(np.int32), size
-    )
+    return Layout(PurePath(file.name).name.split(".")[0], np.array(names), starts, joined.astype(np.int32), size)
 
 
 def _text(file: File) -> tuple[Cells, int]:
@@ -65,9 +61,7 @@ def _text(file: File) -> tuple[Cells, int]:
         if not head or len(probes) != int(head[2]):
             raise ValueError("a probe set is incomplete")
         matches = [
-            int(y) * width + int(x)
-            for x, y, probe, target in probes
-            if (probe + target).upper() in _COMPLEMENTS
+            int(y) * width + int(x) for x, y, probe, target in probes if (probe + target).upper() in _COMPLEMENTS
         ]
         cells[head[1].decode().strip()] = np.array(matches, np.int64)
     return cells, width * height
@@ -101,9 +95,7 @@ def _r_data(file: File) -> tuple[Cells, int]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            (environment,) = rdata.conversion.convert(
-                rdata.parser.parse_data(file.data, extension=".rda")
-            ).values()
+            (environment,) = rdata.conversion.convert(rdata.parser.parse_data(file.data, extension=".rda")).values()
         columns = {str(name): np.asarray(matrix, float)[:, 0] for name, matrix in environment.items()}
     except Exception as error:  # rdata documents no errors of its own, and raises many kinds.
         raise ValueError(f"it is neither a CDF file nor the R data of a CDF package: {error}") from error

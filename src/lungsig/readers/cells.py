@@ -41,9 +41,7 @@ def tidy(text: pa.Array, decimal: str, thousands: bool) -> pa.Array:
     cells = pc.utf8_trim_whitespace(encoded.dictionary)
     cells = pc.if_else(pc.match_substring_regex(cells, MISSING, ignore_case=True), None, cells)
     if pc.any(pc.match_substring_regex(cells, "^[-+\u2212\\d.,'=]")).as_py():
-        cells = pc.replace_substring_regex(
-            cells, r"""^(?:="(.*)"|'(\d+))$""", r"\1\2"
-        )  # Excel's "keep as text"
+        cells = pc.replace_substring_regex(cells, r"""^(?:="(.*)"|'(\d+))$""", r"\1\2")  # Excel's "keep as text"
         cells = pc.replace_substring(cells, "\u2212", "-")
         other = "," if decimal == "." else "."
         if not thousands:

@@ -42,9 +42,7 @@ def read_delimited(
     try:
         delimiter, rows = _split([line[0].decode() for line in lines], quoted)
     except csv.Error as error:
-        raise InputError(
-            f"{file.name} is not a table ({error}). Check for a quote that is never closed."
-        ) from error
+        raise InputError(f"{file.name} is not a table ({error}). Check for a quote that is never closed.") from error
     first = _header_row([cells for cells, _ in rows])
     header, body = [name.strip() for name in rows[first][0]], [cells for cells, _ in rows[first + 1 :]]
     if body and all(len(cells) == len(header) + 1 for cells in body):
@@ -76,9 +74,7 @@ def read_delimited(
                 invalid_row_handler=judge,
             ),
             pa.csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)),
-                null_values=_USUAL_MISSING,
-                decimal_point=decimal,
+                column_types=dict(zip(names, types, strict=True)), null_values=_USUAL_MISSING, decimal_point=decimal
             ),
         )
         check_shape(file.name, cells.num_rows, len(header) - 1)
@@ -93,17 +89,9 @@ def read_delimited(
     try:
         grid = parse([text] * len(header))
     except pa.ArrowInvalid as error:
-        raise (
-            _ragged(file, refused[0]) if refused else InputError(f"Can't read {file.name}: {error}")
-        ) from error
-    if (
-        quoted
-        and file.data.count(b'"', start) % 2
-        and "\n" in "".join(grid.cells.columns[-1][-1:].to_pylist())
-    ):
-        raise InputError(
-            f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it."
-        )
+        raise (_ragged(file, refused[0]) if refused else InputError(f"Can't read {file.name}: {error}")) from error
+    if quoted and file.data.count(b'"', start) % 2 and "\n" in "".join(grid.cells.columns[-1][-1:].to_pylist()):
+        raise InputError(f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it.")
     return grid
 
 
@@ -144,17 +132,13 @@ def _split(lines: list[str], quoted: bool) -> tuple[str, list[tuple[list[str], i
     """Choose the delimiter that gives most rows one width. Each row comes with its last line's number."""
 
     def rows(delimiter: str) -> list[tuple[list[str], int]]:
-        reader = csv.reader(
-            lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        )
+        reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
         return [(cells, reader.line_num) for cells in reader]
 
     def evenness(delimiter: str) -> int:
         counts = Counter(line.count(delimiter) for line in bare)
         # A header one short of the rows below it, as R writes it, is as good as a full one.
-        return max(
-            number + (bare[0].count(delimiter) == count - 1 > 0) for count, number in counts.items() if count
-        )
+        return max(number + (bare[0].count(delimiter) == count - 1 > 0) for count, number in counts.items() if count)
 
     bare = [re.sub(r'"[^"]*"', "", line) for line in lines] if quoted else lines
     present = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in bare) >= len(bare)]

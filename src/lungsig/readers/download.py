@@ -44,12 +44,7 @@ class Downloader:
     progress: Callable[[str, int, int | None], object] = lambda name, done, total: None
 
     def get(
-        self,
-        url: str,
-        check: Check,
-        name: str | None = None,
-        until: bytes | None = None,
-        attempts: int = ATTEMPTS,
+        self, url: str, check: Check, name: str | None = None, until: bytes | None = None, attempts: int = ATTEMPTS
     ) -> Path:
         """Return the cached copy of `url`, downloading it if need be.
 
@@ -62,9 +57,7 @@ class Downloader:
         if mirror := os.environ.get(MIRROR):
             url = f"{mirror.rstrip('/')}/{url.removeprefix('https://')}"
         self.cache.mkdir(parents=True, exist_ok=True)
-        retrying = Retrying(
-            sleep, stop_after_attempt(attempts), _wait, retry_if_exception_type(_Passing), reraise=True
-        )
+        retrying = Retrying(sleep, stop_after_attempt(attempts), _wait, retry_if_exception_type(_Passing), reraise=True)
         with tempfile.TemporaryDirectory(dir=self.cache, prefix=".partial-") as scratch:
             partial = Path(scratch, target.name)
             try:
@@ -82,9 +75,7 @@ class Downloader:
         headers = {"User-Agent": f"lungsig/{version('lungsig')}", "Accept-Encoding": "identity"}
         try:
             with (
-                httpx.stream(
-                    "GET", url, headers=headers, timeout=STALL_SECONDS, follow_redirects=True
-                ) as response,
+                httpx.stream("GET", url, headers=headers, timeout=STALL_SECONDS, follow_redirects=True) as response,
                 partial.open("wb") as file,
             ):
                 _check_status(url, response)
@@ -112,13 +103,9 @@ def _check_status(url: str, response: httpx.Response) -> None:
     asked = response.headers.get("Retry-After", "")
     wait = int(asked) if asked.isdecimal() else 0
     if wait > LONGEST_WAIT_SECONDS:
-        raise InputError(
-            f"Can't download {url}: {reason}, and asks for {wait:,} seconds' rest. Try again then."
-        )
+        raise InputError(f"Can't download {url}: {reason}, and asks for {wait:,} seconds' rest. Try again then.")
     if response.status_code not in PASSING_STATUSES:
-        raise InputError(
-            f"Can't download {url}: {reason}. Download the files yourself, and use `lungsig add`."
-        )
+        raise InputError(f"Can't download {url}: {reason}. Download the files yourself, and use `lungsig add`.")
     raise _Passing(reason, wait)
 
 

@@ -54,14 +54,10 @@ def read_members(path: Path, pattern: str) -> Iterator[File]:
 
     with _reading(path):
         if path.is_dir():
-            yield from (
-                read_file(file) for file in sorted(path.rglob("*")) if file.is_file() and wanted(file.name)
-            )
+            yield from (read_file(file) for file in sorted(path.rglob("*")) if file.is_file() and wanted(file.name))
         elif path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive:
-                check_unpacked(
-                    path, sum(entry.file_size for entry in archive.infolist()), path.stat().st_size
-                )
+                check_unpacked(path, sum(entry.file_size for entry in archive.infolist()), path.stat().st_size)
                 for name in filter(wanted, [_inside(path, name) for name in archive.namelist()]):
                     yield _gunzipped(File(f"{path}/{name}", archive.read(name)))
         else:
@@ -115,9 +111,7 @@ def _reading(path: Path) -> Iterator[None]:
 def _inside(archive: Path, name: str, link: bool = False) -> str:
     place = PureWindowsPath(name)  # Splits at either kind of slash.
     if link or place.anchor or ".." in place.parts:
-        raise InputError(
-            f"{archive} holds {name!r}, which leads outside its folder. Pack it again without that."
-        )
+        raise InputError(f"{archive} holds {name!r}, which leads outside its folder. Pack it again without that.")
     return name
 
 

@@ -70,9 +70,7 @@ def read_download(path: Path, dtype: type) -> Matrix:
         f"primary tumour and {(~others).sum() - len(counts):,} further ones of the same patients."
     )
     values = np.stack(list(counts.values()))
-    return Matrix(
-        pd.Index(list(counts)), first.features, values, symbols=first.symbols, scale="counts", notes=(note,)
-    )
+    return Matrix(pd.Index(list(counts)), first.features, values, symbols=first.symbols, scale="counts", notes=(note,))
 
 
 def is_clinical(table: pd.DataFrame) -> bool:

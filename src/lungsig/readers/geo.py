@@ -85,16 +85,11 @@ def series_platform(file: File) -> str:
 
 def read_platform(file: File) -> Grid:
     """The table of a full platform record or of a curated annotation. Neither quotes its cells."""
-    return read_delimited(
-        as_utf8(File(file.name, file.data[slice(*_between(file, "platform"))])), quoted=False
-    )
+    return read_delimited(as_utf8(File(file.name, file.data[slice(*_between(file, "platform"))])), quoted=False)
 
 
 def _between(file: File, table: str) -> tuple[int, int]:
-    begin, end = (
-        file.data.find(f"!{table}_table_begin".encode()),
-        file.data.rfind(f"!{table}_table_end".encode()),
-    )
+    begin, end = (file.data.find(f"!{table}_table_begin".encode()), file.data.rfind(f"!{table}_table_end".encode()))
     if not 0 <= begin < end:
         raise damaged(file.name, f"its table doesn't lie between !{table}_table_begin and !{table}_table_end")
     return file.data.find(b"\n", begin) + 1, file.data.rfind(b"\n", 0, end) + 1
@@ -107,17 +102,11 @@ def _sample_lines(file: File) -> list[tuple[str, list[str]]]:
         rows = [next(csv.reader([line], delimiter="\t")) for line in wanted]
     except csv.Error as error:
         raise damaged(file.name, error) from error
-    lines = [
-        (name.strip().removeprefix("!Sample_"), [cell.strip() for cell in cells]) for name, *cells in rows
-    ]
+    lines = [(name.strip().removeprefix("!Sample_"), [cell.strip() for cell in cells]) for name, *cells in rows]
     samples = sum(map(bool, dict(lines).get("geo_accession", ())))
     if not samples:
         raise damaged(file.name, "it has no !Sample_geo_accession line")
     for name, cells in lines:
-        if name.startswith((*_DESCRIPTIONS, "characteristics_ch1")) and (
-            len(cells) < samples or any(cells[samples:])
-        ):
-            raise damaged(
-                file.name, f"a !Sample_{name} line has {len(cells):,} cells for {samples:,} samples"
-            )
+        if name.startswith((*_DESCRIPTIONS, "characteristics_ch1")) and (len(cells) < samples or any(cells[samples:])):
+            raise damaged(file.name, f"a !Sample_{name} line has {len(cells):,} cells for {samples:,} samples")
     return [(name, cells[:samples]) for name, cells in lines if cells]

@@ -19,9 +19,7 @@ SYMBOL_COLUMNS = ("genesymbol", "symbol", "hugosymbol", "hgncsymbol", "genesymbo
 ENTREZ_COLUMNS = ("entrezgeneid", "entrezid", "entrez", "entrezgene", "geneid", "gene")
 # Columns that describe a row. Some hold numbers, so only their name tells them from a sample.
 _DESCRIPTIONS = "description name id probe probeid genetype chr chromosome start end strand length"
-_PATIENTS = (
-    "patient patientid patientno patientnumber subject subjectid case caseid pid sample sampleid samplename"
-)
+_PATIENTS = "patient patientid patientno patientnumber subject subjectid case caseid pid sample sampleid samplename"
 _LABELS = {*SYMBOL_COLUMNS, *ENTREZ_COLUMNS, *_DESCRIPTIONS.split(), *_PATIENTS.split()}
 # What R and pandas call a column of row numbers when they read it back.
 _NO_HEADING = ("", "x", "1", "unnamed0", "index")
@@ -61,9 +59,7 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
     labels = [place for place, name in enumerate(grid.header) if _is_label(place, name)]
     columns = sorted(set(range(len(grid.header))).difference(labels))
     if not columns or not grid.cells.num_rows:
-        raise InputError(
-            f"{file.name} has no expression values. It needs a column of ids and columns of numbers."
-        )
+        raise InputError(f"{file.name} has no expression values. It needs a column of ids and columns of numbers.")
     text = {place: _labels(grid, place) for place in labels}
     # Skip an empty column or row numbers, as R and pandas write them, before the real ids.
     ids = int(bare(grid.header[0]) in _NO_HEADING and labels[1:2] == [1] and _is_filler(text[0]))
@@ -73,16 +69,12 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
 
     if (features == "").any() and symbols is None:
         if (orphans := np.flatnonzero((features == "") & ~np.isnan(values).all(axis=0))).size:
-            raise InputError(
-                f"{file.name}: row {orphans[0] + 1:,} below the header has values but no id. Add its id."
-            )
+            raise InputError(f"{file.name}: row {orphans[0] + 1:,} below the header has values but no id. Add its id.")
     elif (features == "").any():
         # cBioPortal leaves the symbol empty where a gene has only an Entrez id.
         features = features.where(features != "", text[labels[ids == 0 and len(labels) > 1]])
     if not (named := features != "").any():
-        raise InputError(
-            f"{file.name} has no ids in its first column. Put the genes' or patients' ids there."
-        )
+        raise InputError(f"{file.name} has no ids in its first column. Put the genes' or patients' ids there.")
     return Matrix(
         samples,
         features[named],
@@ -103,14 +95,10 @@ def _labels(grid: Grid, place: int) -> pd.Index:
 
 
 def _is_filler(labels: pd.Index) -> bool:
-    return any(
-        list(labels) == [str(first + row) for row in range(len(labels))] for first in (0, 1)
-    ) or not any(labels)
+    return any(list(labels) == [str(first + row) for row in range(len(labels))] for first in (0, 1)) or not any(labels)
 
 
-def _numbers(
-    grid: Grid, columns: list[int], number: pa.DataType
-) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
+def _numbers(grid: Grid, columns: list[int], number: pa.DataType) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
     """Return an array of shape (columns, rows), and the text of the cells that hold no finite number."""
     cells, rows = grid.cells.select(columns), grid.cells.num_rows
     values = np.empty((len(columns), rows), number.to_pandas_dtype())
@@ -118,9 +106,7 @@ def _numbers(
     if all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in set(cells.schema.types)):
         start = 0
         for batch in filter(len, cells.to_batches()):
-            values[:, start : start + len(batch)] = np.asarray(
-                batch.to_tensor(null_to_nan=True, row_major=False)
-            ).T
+            values[:, start : start + len(batch)] = np.asarray(batch.to_tensor(null_to_nan=True, row_major=False)).T
             start += len(batch)
     else:
         step = max(1, _CELLS_AT_ONCE // rows)
@@ -137,8 +123,6 @@ def _numbers(
             places = (divmod(start * rows + place, rows) for place in np.flatnonzero(bad).tolist())
             unreadable.update(zip(places, text.filter(bad).to_pylist(), strict=True))
     if (infinite := np.isinf(values)).any():
-        unreadable.update(
-            {(column, row): str(values[column, row]) for column, row in np.argwhere(infinite).tolist()}
-        )
+        unreadable.update({(column, row): str(values[column, row]) for column, row in np.argwhere(infinite).tolist()})
         values[infinite] = np.nan
     return values, unreadable

@@ -35,9 +35,7 @@ def read_edges(file: File) -> pd.DataFrame:
     gene, partner, score = (table[found[bare(name)]].astype(object) for name in layout)
     edges = pd.DataFrame({"gene": gene, "partner": partner, "score": pd.to_numeric(score, errors="coerce")})
     if len(bad := edges.index[edges.isna().any(axis=1) | ~edges["score"].between(0, 1000)]):
-        raise InputError(
-            f"{file.name}, edge {bad[0] + 1}: it needs two genes and a score from 0 to 1000. Correct it."
-        )
+        raise InputError(f"{file.name}, edge {bad[0] + 1}: it needs two genes and a score from 0 to 1000. Correct it.")
     if edges["gene"].str.contains("ENSP0").any():
         raise InputError(
             f"{file.name} names proteins by their Ensembl ids. Export the network from STRING's website, which "

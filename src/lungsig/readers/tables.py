@@ -52,8 +52,7 @@ def _any_format(file: File, is_label: IsLabel | None, number: pa.DataType | None
         return grid
     # Without a heading, a description of the rows can't pass for a sample.
     header = [
-        "" if 0 < place <= row_labels and not is_label(place, name) else name
-        for place, name in enumerate(grid.header)
+        "" if 0 < place <= row_labels and not is_label(place, name) else name for place, name in enumerate(grid.header)
     ]
     return grid._replace(header=header)
 
@@ -64,19 +63,11 @@ def read_table(file: File) -> pd.DataFrame:
 
 def text_table(grid: Grid) -> pd.DataFrame:
     """Give every cell as tidy text or as missing. Drop empty rows, and empty unnamed columns."""
-    columns = [
-        tidy(column.cast(pa.string()).combine_chunks(), grid.decimal, grid.thousands) for column in grid.cells
-    ]
-    kept = [
-        place for place, column in enumerate(columns) if grid.header[place] or column.null_count < len(column)
-    ]
+    columns = [tidy(column.cast(pa.string()).combine_chunks(), grid.decimal, grid.thousands) for column in grid.cells]
+    kept = [place for place, column in enumerate(columns) if grid.header[place] or column.null_count < len(column)]
     table = pa.table({str(place): columns[place] for place in kept}).to_pandas(types_mapper=pd.ArrowDtype)
     table.columns = [grid.header[place] for place in kept]
-    return (
-        table.dropna(how="all").reset_index(drop=True)
-        if all(column.null_count for column in columns)
-        else table
-    )
+    return table.dropna(how="all").reset_index(drop=True) if all(column.null_count for column in columns) else table
 
 
 def find_column(header: Iterable[str], names: Sequence[str]) -> int | None:
@@ -98,9 +89,7 @@ def _parquet(file: File) -> Grid:
         raise damaged(file.name, error) from error
     # pandas stores its index last.
     index = [name for name in stored_index if name in table.column_names]
-    plain = (
-        field.name for field in table.schema if not pa.types.is_nested(field.type) and field.name not in index
-    )
+    plain = (field.name for field in table.schema if not pa.types.is_nested(field.type) and field.name not in index)
     table = table.select([*index, *plain])
     if not table.num_columns:
         raise InputError(f"{file.name} has no columns of text or numbers. Check the file.")

@@ -21,9 +21,7 @@ def model_card(results: dict[str, Any], variant: str, model: Model) -> str:
     own = results["variants"][variant]
     inputs = [field.name for field in model.fields if field.terms]
     if model.genes:
-        inputs.append(
-            f"{len(model.signature)} genes and {len(model.genes) - len(model.signature)} reference genes"
-        )
+        inputs.append(f"{len(model.signature)} genes and {len(model.genes) - len(model.signature)} reference genes")
     parts = [
         # MLflow's list of versions shows the first few words, as plain text.
         "SIMULATED DATA. " * results["simulated"] + _text(f"{variant} on {results['cohort']}."),
@@ -55,9 +53,7 @@ def _data(results: dict[str, Any], model: Model) -> list[str]:
         lines.append(f"Only patients with {settings['where']}.")
     lines.append(f"The outcome is {outcome_name(results['kind'], settings)}.")
     if model.genes:
-        lines.append(
-            f"Expression as measured in {', '.join(f'{one.name} ({one.scale})' for one in model.platforms)}."
-        )
+        lines.append(f"Expression as measured in {', '.join(f'{one.name} ({one.scale})' for one in model.platforms)}.")
     return lines
 
 
@@ -84,9 +80,7 @@ def _limits(results: dict[str, Any], variant: str) -> list[str]:
         limits.append("A contaminated figure is too good: the genes were discovered in those patients.")
     if variant == verdict["winner"] and verdict["gain"] != own["evaluations"][0]["metrics"][results["gain"]]:
         corrected = with_interval(verdict["gain"], results["gain"])
-        limits.append(
-            f"It was picked as the best of several. Corrected for that, its nested gain is {corrected}."
-        )
+        limits.append(f"It was picked as the best of several. Corrected for that, its nested gain is {corrected}.")
     return [*limits, *own["notes"], *filter(None, (one["note"] for one in tested)), *results["notes"]]
 
 

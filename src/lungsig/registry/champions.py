@@ -13,16 +13,7 @@ from lungsig.registry.packaging import FROZEN, load_frozen, verify
 from lungsig.registry.store import PREFIX, Store, safe_name
 from lungsig.registry.wording import RESEARCH_ONLY
 
-INHERITED_TAGS = (
-    "variant",
-    "role",
-    "cohort",
-    "simulated",
-    "fingerprint",
-    "data_digest",
-    "dvc_hash",
-    "code_version",
-)
+INHERITED_TAGS = ("variant", "role", "cohort", "simulated", "fingerprint", "data_digest", "dvc_hash", "code_version")
 
 
 def aliased(store: Store, study: str, alias: str = "champion") -> ModelVersion | None:
@@ -55,9 +46,7 @@ def apply_verdict(store: Store, run_id: str) -> str:
             version = register(store, study, results["variants"][variant]["run_id"])
             _record_gate(store, version, results, variant)
             if alias == "champion" and present and _deposed_by_hand(store, study, version):
-                return (
-                    f"Version {version.version} was replaced by hand, so {_describe(present)} stays champion."
-                )
+                return f"Version {version.version} was replaced by hand, so {_describe(present)} stays champion."
             if alias == "champion":
                 _crown(store, version, "gate", verdict["text"])
             elif not present or version.version != present.version:
@@ -81,9 +70,7 @@ def register(store: Store, study: str, run_id: str) -> ModelVersion:
         if all(version.tags.get(key) == run.data.tags[key] for key in ("fingerprint", "variant")):
             break
     else:
-        if not any(
-            model.name == PREFIX + study for model in store.client.search_registered_models(max_results=1000)
-        ):
+        if not any(model.name == PREFIX + study for model in store.client.search_registered_models(max_results=1000)):
             store.client.create_registered_model(PREFIX + study)
         tags = {key: run.data.tags[key] for key in INHERITED_TAGS}
         results = store.read_json(run.data.tags["mlflow.parentRunId"], "results.json")
@@ -113,9 +100,7 @@ def promote(store: Store, study: str, reason: str, number: int | None, variant: 
         version = found
     present = aliased(store, study)
     if present and (version.tags["simulated"], present.tags["simulated"]) == ("true", "false"):
-        raise InputError(
-            f"Version {version.version} is simulated, and can't replace a model from real patients."
-        )
+        raise InputError(f"Version {version.version} is simulated, and can't replace a model from real patients.")
     _crown(store, version, "promote", reason)
     return f"{version.name}@champion is {_describe(version)}."
 
@@ -129,14 +114,10 @@ def rollback(store: Store, study: str, reason: str) -> str:
     # The alias may have been moved in MLflow itself since the last record.
     earlier = reigns[:-1] if reigns[-1:] == [str(present.version)] else reigns
     if not earlier:
-        raise InputError(
-            f"{present.name} had no champion before version {present.version}, so none to restore."
-        )
+        raise InputError(f"{present.name} had no champion before version {present.version}, so none to restore.")
     previous = store.client.get_model_version(present.name, earlier[-1])
     if (previous.tags["simulated"], present.tags["simulated"]) == ("true", "false"):
-        raise InputError(
-            f"The previous champion, version {previous.version}, is simulated and can't be restored."
-        )
+        raise InputError(f"The previous champion, version {previous.version}, is simulated and can't be restored.")
     _crown(store, previous, "rollback" if earlier != reigns else "promote", reason)
     return f"{previous.name}@champion is {_describe(previous)}."
 
@@ -149,9 +130,7 @@ def history(store: Store, study: str) -> list[dict[str, Any]]:
 
 def _deposed_by_hand(store: Store, study: str, version: ModelVersion) -> bool:
     """Tell whether a person last removed this very model, which running again must not undo."""
-    moves = [
-        move for move in history(store, study) if str(version.version) in (move["version"], move["replaced"])
-    ]
+    moves = [move for move in history(store, study) if str(version.version) in (move["version"], move["replaced"])]
     return bool(moves) and moves[-1]["replaced"] == str(version.version) and moves[-1]["action"] != "gate"
 
 

@@ -40,9 +40,7 @@ def field_of_variants(store: Store, enrolment: Enrolment) -> tuple[list[Variant]
     if present.tags["role"] == "baseline" or recipe["settings"]["endpoint"] != study.settings.endpoint:
         return variants, None
 
-    known = {
-        key: value for key, value in recipe["settings"].items() if key in study.settings_type.model_fields
-    }
+    known = {key: value for key, value in recipe["settings"].items() if key in study.settings_type.model_fields}
     # The question is today's: with covariates that the baseline lacks, a recipe would gain without any gene.
     question = study.settings.model_dump(include={"seed", "covariates", "strata", "horizon"})
     settings = study.settings_type.model_validate(known | question)

@@ -19,11 +19,7 @@ def drift(model: Model, patients: pd.DataFrame) -> dict[str, float]:
     """
     checked = check(model, patients)
     good = checked.problems == ""
-    figures = {
-        "patients": len(good),
-        "unscored_share": 1 - good.mean(),
-        "unusual_share": checked.unusual[good].mean(),
-    }
+    figures = {"patients": len(good), "unscored_share": 1 - good.mean(), "unusual_share": checked.unusual[good].mean()}
     clinical = {name: values[good] for name, values in checked.clinical.items()}
     shifts = model.feature_values(clinical, checked.scores[good]).mean(axis=0) - model.typical
     for name, shift in zip(model.features, shifts, strict=True):
@@ -36,9 +32,7 @@ def drift(model: Model, patients: pd.DataFrame) -> dict[str, float]:
     return {name: float(value) for name, value in figures.items()}
 
 
-def log_drift(
-    store: Store, study: str, batch: str, version: str, model: Model, patients: pd.DataFrame
-) -> None:
+def log_drift(store: Store, study: str, batch: str, version: str, model: Model, patients: pd.DataFrame) -> None:
     """Log a run for the batch with this digest, unless it has one. It holds no id, file name or prediction."""
     client, experiment = store.client, store.experiment(study)
     for earlier in client.search_runs([experiment], f"tags.batch = '{batch}'"):

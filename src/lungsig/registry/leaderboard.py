@@ -32,9 +32,7 @@ def leaderboard_rows(results: Results) -> list[dict[str, Any]]:
         evaluations = own["evaluations"]
         if own["status"] == "failed":
             nothing = {"value": None, "low": None, "high": None, "note": f"Failed: {own['reason']}"}
-            evaluations = [
-                {"protocol": "nested", "cohort": results["cohort"], "metrics": {results["metric"]: nothing}}
-            ]
+            evaluations = [{"protocol": "nested", "cohort": results["cohort"], "metrics": {results["metric"]: nothing}}]
         rows += [
             {
                 "study": results["study"],
@@ -59,14 +57,8 @@ def headline_metrics(results: Results) -> dict[str, Any]:
     figures: dict[str, Any] = {"simulated": results["simulated"]}
     for row in leaderboard_rows(results):
         if row["metric"] in (results["metric"], results["gain"]) and row["value"] is not None:
-            place = (
-                row["protocol"]
-                if row["cohort"] == results["cohort"]
-                else f"{row['protocol']}_{row['cohort']}"
-            )
-            figures.setdefault(row["variant"], {}).setdefault(place, {})[row["metric"]] = round(
-                row["value"], 4
-            )
+            place = row["protocol"] if row["cohort"] == results["cohort"] else f"{row['protocol']}_{row['cohort']}"
+            figures.setdefault(row["variant"], {}).setdefault(place, {})[row["metric"]] = round(row["value"], 4)
     return figures
 
 

@@ -49,14 +49,9 @@ def package(model: Model, folder: Path) -> None:
         )
     probes = probe_patients(model)
     expected = training_time_answers(model, probes).astype(object)
-    record = {
-        "patients": probes.to_dict("records"),
-        "answers": expected.where(expected.notna()).to_dict("records"),
-    }
+    record = {"patients": probes.to_dict("records"), "answers": expected.where(expected.notna()).to_dict("records")}
     (folder / "probes.json").write_text(json.dumps(record), encoding="utf-8")
-    example = {
-        "dataframe_records": probes.drop(columns="platform", errors="ignore").head(1).to_dict("records")
-    }
+    example = {"dataframe_records": probes.drop(columns="platform", errors="ignore").head(1).to_dict("records")}
     (folder / "model" / "serving_input_example.json").write_text(json.dumps(example), encoding="utf-8")
 
 
@@ -66,14 +61,9 @@ def signature(model: Model) -> ModelSignature:
     ]
     if model.genes:
         everywhere = np.logical_and.reduce([platform.measured for platform in model.platforms])
-        inputs += [
-            ColSpec("double", gene, bool(needed))
-            for gene, needed in zip(model.genes, everywhere, strict=True)
-        ]
+        inputs += [ColSpec("double", gene, bool(needed)) for gene, needed in zip(model.genes, everywhere, strict=True)]
     inputs.append(ColSpec("string", "platform", required=False))
-    outputs: list[Any] = [
-        ColSpec(MLFLOW_TYPES[kind], name) for name, kind in (model.answer.served | CONTEXT).items()
-    ]
+    outputs: list[Any] = [ColSpec(MLFLOW_TYPES[kind], name) for name, kind in (model.answer.served | CONTEXT).items()]
     return ModelSignature(Schema(inputs), Schema(outputs))
 
 

@@ -17,20 +17,14 @@ def probe_patients(model: Model) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     table = {}
     for field in model.fields:
-        drawn = (
-            rng.choice(field.seen, PROBES)
-            if field.seen
-            else rng.uniform(field.low, field.high, PROBES).round(1)
-        )
+        drawn = rng.choice(field.seen, PROBES) if field.seen else rng.uniform(field.low, field.high, PROBES).round(1)
         table[field.name] = drawn.astype(object if field.seen else float)
     if not model.genes:
         return pd.DataFrame(table, range(PROBES))
     platforms = [model.platforms[row % len(model.platforms)] for row in range(PROBES)]
     values = []
     for platform in platforms:
-        logs = platform.centre + rng.standard_normal(len(model.genes)) * np.nan_to_num(
-            platform.spread, posinf=0
-        )
+        logs = platform.centre + rng.standard_normal(len(model.genes)) * np.nan_to_num(platform.spread, posinf=0)
         logs[platform.references] = platform.reference_levels
         values.append(logs.round(2) if platform.scale in LOG_SCALES else np.maximum(2**logs - 1, 0).round(1))
     table |= dict(zip(model.genes, np.transpose(values), strict=True))

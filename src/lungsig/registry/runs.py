@@ -61,9 +61,7 @@ def log_study(
     label = f"{study.name} on {training.name}" + (" (simulated)" if training.simulated else "")
     label += f", tested on {some(enrolment.external, 2)}" * bool(enrolment.external)
     label += f", where {str(study.settings.where)[:40]}" * bool(study.settings.where)
-    parameters = study.settings.model_dump() | {
-        f"digest.{name}": digest for name, digest in data.digests.items()
-    }
+    parameters = study.settings.model_dump() | {f"digest.{name}": digest for name, digest in data.digests.items()}
     with _run(store, study.name, label, parent_tags, verdict.text, parameters) as (parent, folder):
         variants = {}
         for own in result.variants.values():
@@ -72,10 +70,7 @@ def log_study(
                 child = _log_variant(store, result, own, tags | {"mlflow.parentRunId": parent}, draw)
             variants[own.name] = _variant_record(own, child)
         folds = {f"repeat_{number}": repeat + 1 for number, repeat in enumerate(result.folds, 1)}
-        own_tables = {
-            "folds": pd.DataFrame(folds, training.clinical.index),
-            "patient_counts": enrolment.counts,
-        }
+        own_tables = {"folds": pd.DataFrame(folds, training.clinical.index), "patient_counts": enrolment.counts}
         _write_tables(folder, own_tables | dict(tables))
         record = {
             "study": study.name,
@@ -104,34 +99,24 @@ def _count_looks(store: Store, result: StudyResult, data: DataVersion) -> dict[s
     earlier = [run.data.tags for study in store.studies() for run in store.study_runs(study)]
     looks = {}
     for name, patients in result.enrolment.external.items():
-        key = "_".join(data.digests[cohort] for cohort in patients.cohort_names) + name.removeprefix(
-            patients.name
-        )
+        key = "_".join(data.digests[cohort] for cohort in patients.cohort_names) + name.removeprefix(patients.name)
         key = safe_name(key.lower())
         looks[name] = key, 1 + sum(f"looked_at.{key}" in tags for tags in earlier)
     return looks
 
 
-def _log_variant(
-    store: Store, result: StudyResult, own: VariantResult, tags: dict[str, str], draw: Draw
-) -> str:
+def _log_variant(store: Store, result: StudyResult, own: VariantResult, tags: dict[str, str], draw: Draw) -> str:
     study, variant = result.enrolment.study, own.variant
     tags = tags | {"level": "variant", "variant": own.name, "role": variant.role}
-    tags |= (
-        {"fingerprint": fingerprint(own.model)} if own.model else {"failure": own.reason[:LONGEST_PARAMETER]}
-    )
+    tags |= {"fingerprint": fingerprint(own.model)} if own.model else {"failure": own.reason[:LONGEST_PARAMETER]}
     shared = study.settings.model_dump(include={"seed", "folds", "repeats", "endpoint", "horizon", "train"})
-    parameters = (
-        shared | {key: tags[key] for key in ("variant", "data_digest", "dvc_hash")} | variant.parameters
-    )
+    parameters = shared | {key: tags[key] for key in ("variant", "data_digest", "dvc_hash")} | variant.parameters
     about = " ".join([variant.about, *own.notes, own.reason]).strip()
     status = "FINISHED" if own.model else "FAILED"
     with _run(store, study.name, own.name, tags, about, parameters, status) as (run_id, folder):
         if own.model is None:
             return run_id
-        store.client.log_batch(
-            run_id, [metric for one in own.evaluations for metric in _metrics(one, result)]
-        )
+        store.client.log_batch(run_id, [metric for one in own.evaluations for metric in _metrics(one, result)])
         repeats = dict(enumerate(own.out_of_fold, 1))
         out_of_fold = pd.concat(repeats, names=["repeat"])[list(own.model.answer.served)]
         out_of_fold.insert(0, "fold", result.folds.ravel() + 1)
@@ -163,9 +148,7 @@ def _metrics(evaluation: Evaluation, result: StudyResult) -> Iterator[Metric]:
                 yield Metric(f"{prefix}.{name}{suffix}", value, now, 0)
     if "per_fold" in evaluation.tables:
         for name, values in evaluation.tables["per_fold"].set_index("fold").items():
-            yield from (
-                Metric(f"{prefix}.fold.{name}", value, now, step) for step, value in values.dropna().items()
-            )
+            yield from (Metric(f"{prefix}.fold.{name}", value, now, step) for step, value in values.dropna().items())
 
 
 def _verdict_metrics(result: StudyResult, verdict: Verdict) -> Iterator[Metric]:
@@ -212,9 +195,7 @@ def _run(
     client, tags = store.client, {**tags, "mlflow.note.content": about}
     run_id = client.create_run(store.experiment(study), tags=tags, run_name=name).info.run_id
     try:
-        client.log_batch(
-            run_id, params=[Param(key, str(x)[:LONGEST_PARAMETER]) for key, x in parameters.items()]
-        )
+        client.log_batch(run_id, params=[Param(key, str(x)[:LONGEST_PARAMETER]) for key, x in parameters.items()])
         with tempfile.TemporaryDirectory() as folder:
             yield run_id, Path(folder)
             client.log_artifacts(run_id, folder)

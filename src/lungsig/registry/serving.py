@@ -52,9 +52,7 @@ class ChampionServer:
                 self.load_champion()
             except Exception as error:
                 if complaint != (complaint := str(error)):
-                    log.warning(
-                        "Still serving version %s, as the champion won't load: %s", self.version, error
-                    )
+                    log.warning("Still serving version %s, as the champion won't load: %s", self.version, error)
                 stopped.wait(5 * POLL_SECONDS)
                 self.tried = self.version
 

@@ -63,9 +63,7 @@ class Store:
         os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
         from mlflow.server import ARTIFACT_ROOT_ENV_VAR, BACKEND_STORE_URI_ENV_VAR
 
-        os.environ.update(
-            {BACKEND_STORE_URI_ENV_VAR: self.uri, ARTIFACT_ROOT_ENV_VAR: self.artifacts.as_uri()}
-        )
+        os.environ.update({BACKEND_STORE_URI_ENV_VAR: self.uri, ARTIFACT_ROOT_ENV_VAR: self.artifacts.as_uri()})
         from mlflow.server.fastapi_app import create_fastapi_app
 
         return create_fastapi_app()
@@ -79,20 +77,14 @@ class Store:
         return self.client.create_experiment(PREFIX + study, location)
 
     def studies(self) -> list[str]:
-        found = self.client.search_experiments(
-            filter_string=f"name LIKE '{PREFIX}%'", order_by=["creation_time"]
-        )
+        found = self.client.search_experiments(filter_string=f"name LIKE '{PREFIX}%'", order_by=["creation_time"])
         return [experiment.name.removeprefix(PREFIX) for experiment in found]
 
     def study_runs(self, study: str, limit: int = 10_000) -> list[Run]:
         """Return a study's finished parent runs, the latest first."""
         experiment = self.client.get_experiment_by_name(PREFIX + study)
         finished = "tags.level = 'study' AND attributes.status = 'FINISHED'"
-        return (
-            self.client.search_runs([experiment.experiment_id], finished, max_results=limit)
-            if experiment
-            else []
-        )
+        return self.client.search_runs([experiment.experiment_id], finished, max_results=limit) if experiment else []
 
     def end_abandoned_runs(self, workspace: str) -> None:
         """Mark as killed the runs of studies that a workspace left open. The caller must hold its lock."""
@@ -118,9 +110,7 @@ class Store:
         runs = self.variant_runs(self.latest_run(study))
         finished = [name for name, run in runs.items() if run.info.status == "FINISHED"]
         if variant not in finished:
-            raise InputError(
-                f"The latest run of {study} has no model {variant!r}. It has {', '.join(finished)}."
-            )
+            raise InputError(f"The latest run of {study} has no model {variant!r}. It has {', '.join(finished)}.")
         return runs[variant]
 
     @contextmanager
@@ -134,9 +124,7 @@ class Store:
 
     def read_table(self, run_id: str, artifact: str) -> pd.DataFrame:
         with self.downloaded(run_id, artifact) as path:
-            return pd.read_csv(
-                path, dtype={"gene": str, "patient": str}, keep_default_na=False, na_values=[""]
-            )
+            return pd.read_csv(path, dtype={"gene": str, "patient": str}, keep_default_na=False, na_values=[""])
 
 
 def _without_credentials(uri: str) -> str:
@@ -144,8 +132,7 @@ def _without_credentials(uri: str) -> str:
     parts = urlsplit(uri)
     if parts.password is not None:
         os.environ.update(
-            MLFLOW_TRACKING_USERNAME=unquote(parts.username or ""),
-            MLFLOW_TRACKING_PASSWORD=unquote(parts.password),
+            MLFLOW_TRACKING_USERNAME=unquote(parts.username or ""), MLFLOW_TRACKING_PASSWORD=unquote(parts.password)
         )
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
@@ -155,9 +142,7 @@ def _check_server(uri: str) -> None:
     """Refuse at once, where MLflow would retry for minutes."""
     search = "/api/2.0/mlflow/experiments/search"
     try:
-        answer = http_request(
-            get_default_host_creds(uri), search, "GET", 1, timeout=30, params={"max_results": 1}
-        )
+        answer = http_request(get_default_host_creds(uri), search, "GET", 1, timeout=30, params={"max_results": 1})
         answer.raise_for_status()
     except (MlflowException, OSError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
@@ -171,15 +156,10 @@ def _create(database: Path) -> None:
     """Make the store under another name, so that an interruption can't leave half of one."""
     for abandoned in database.parent.glob(".draft-*"):
         shutil.rmtree(abandoned)
-    with tempfile.TemporaryDirectory(
-        prefix=".draft-", dir=database.parent, ignore_cleanup_errors=True
-    ) as folder:
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=database.parent, ignore_cleanup_errors=True) as folder:
         draft = Path(folder, database.name)
         MlflowClient(f"sqlite:///{draft}").search_experiments()
-        with (
-            closing(sqlite3.connect(draft)) as source,
-            closing(sqlite3.connect(Path(folder, "copy"))) as copy,
-        ):
+        with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(Path(folder, "copy"))) as copy:
             source.backup(copy)
         Path(folder, "copy").replace(database)
 

@@ -43,9 +43,7 @@ def draw_balance(axes: Axes, table: pd.DataFrame) -> None:
     axes.axvspan(-BALANCED, BALANCED, color="#eeeeee", linewidth=0)
     axes.plot(table["before"], rows, "o", color=COLOURS[0], markerfacecolor="white", label="as observed")
     axes.plot(table["after"], rows, "s", color=COLOURS[1], label="weighted")
-    label_rows(
-        axes, table["cohort"] + " " + table["term"] if table["cohort"].nunique() > 1 else table["term"], 24
-    )
+    label_rows(axes, table["cohort"] + " " + table["term"] if table["cohort"].nunique() > 1 else table["term"], 24)
     axes.set_xlabel("Treated less untreated (SD)")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
 

@@ -70,17 +70,13 @@ def short(label: object, longest: int = LONGEST_LABEL) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
-def render(
-    panels: Sequence[Panel], simulated: bool, formats: dict[str, int], title: str = ""
-) -> dict[str, bytes]:
+def render(panels: Sequence[Panel], simulated: bool, formats: dict[str, int], title: str = "") -> dict[str, bytes]:
     """Draw panels side by side, in rows, and return the file of each format at its dots per inch."""
     files = {}
     with _styled():
         figure = _figure(panels, simulated, title)
         for name, dpi in formats.items():
-            options: Any = (
-                {"metadata": {"Date": None}} if name == "svg" else {"pil_kwargs": {"compress_level": 3}}
-            )
+            options: Any = {"metadata": {"Date": None}} if name == "svg" else {"pil_kwargs": {"compress_level": 3}}
             figure.savefig(file := io.BytesIO(), format=name, dpi=dpi, **options)
             files[name] = _tidied(file.getvalue()) if name == "svg" else file.getvalue()
     return files
@@ -116,9 +112,7 @@ def _figure(panels: Sequence[Panel], simulated: bool, title: str) -> Figure:
         (row, column), plot = divmod(place, columns), panel.plot
         own_height = panel.size[1] - plot.top - plot.bottom
         left, top = column * cell_width + plot.left, height - heading - sum(heights[:row]) - plot.top
-        axes = figure.add_axes(
-            (left / width, (top - own_height) / height, plot.width / width, own_height / height)
-        )
+        axes = figure.add_axes((left / width, (top - own_height) / height, plot.width / width, own_height / height))
         plot.draw(axes, panel.table)
         axes.set_title(short(panel.title, int(13 * (plot.width + plot.right))))
         # Fixed places for the axis labels spare measuring every tick.

@@ -35,12 +35,7 @@ def draw_panel_sizes(axes: Axes, table: pd.DataFrame) -> None:
     measures = table.filter(["auc", "sensitivity", "specificity", "precision"])
     for name, colour, line in zip(measures, COLOURS, LINES, strict=False):
         axes.plot(
-            table["size"],
-            table[name],
-            color=colour,
-            ls=line,
-            linewidth=1,
-            label="AUC" if name == "auc" else name,
+            table["size"], table[name], color=colour, ls=line, linewidth=1, label="AUC" if name == "auc" else name
         )
     axes.set(xlabel="Genes in the panel", ylabel="In held-out patients (0 to 1)", ylim=(0, 1.02))
     axes.legend(frameon=False, ncols=2)
@@ -73,13 +68,7 @@ def draw_probability_by_grade(axes: Axes, table: pd.DataFrame) -> None:
         axes.plot(own["age"], own["probability"], color=colour, ls=line, linewidth=1, label=grade)
         for outcome, marker in ("favourable", "o"), ("unfavourable", "x"):
             axes.scatter(
-                "age",
-                "probability",
-                s=12,
-                color=colour,
-                marker=marker,
-                label="",
-                data=own[own["outcome"] == outcome],
+                "age", "probability", s=12, color=colour, marker=marker, label="", data=own[own["outcome"] == outcome]
             )
     axes.set(xlabel="Age in years (a cross marks the event)", ylabel="Probability of the event", ylim=(0, 1))
     axes.legend(frameon=False, title="Grade", loc="upper left")

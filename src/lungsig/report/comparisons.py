@@ -28,9 +28,7 @@ def leaderboard_panels(results: Results) -> list[Panel]:
     """The panels have the same rows, so that a variant's figure stands beside its gain."""
     table = leaderboard(results).set_index(["metric", "variant", "protocol", "cohort"])
     panels = []
-    for metric in (
-        name for name in (results["metric"], results["gain"]) if name in table.index.unique("metric")
-    ):
+    for metric in (name for name in (results["metric"], results["gain"]) if name in table.index.unique("metric")):
         own = table.xs(metric).reindex(table.xs(results["metric"]).index)
         if own["value"].notna().any():
             panels.append(Panel(LEADERBOARD, own.reset_index().assign(metric=metric)))

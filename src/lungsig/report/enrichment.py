@@ -31,9 +31,7 @@ def enrichment(
         for name, own in members.items()
         if SMALLEST <= len(own) <= LARGEST
     ]
-    table = pd.DataFrame(rows, columns=["pathway", "size", "found", "genes"]).astype(
-        {"size": int, "found": int}
-    )
+    table = pd.DataFrame(rows, columns=["pathway", "size", "found", "genes"]).astype({"size": int, "found": int})
     table.insert(3, "expected", table["size"] * len(chosen) / len(background))
     table.insert(4, "p", stats.hypergeom.sf(table["found"] - 1, len(background), table["size"], len(chosen)))
     table.insert(5, "fdr", stats.false_discovery_control(table["p"].clip(0, 1)))

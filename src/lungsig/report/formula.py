@@ -45,9 +45,7 @@ def hand_formula(model: Model) -> Formula | None:
             "gene": per_log2[used].sort_values(key=abs, ascending=False),
             "reference": pd.Series(platform.reference_levels, genes[platform.references]),
         }
-    columns = columns or {
-        ANY_PLATFORM: {"constant": pd.Series({"constant": linear.intercept}), "clinical": clinical}
-    }
+    columns = columns or {ANY_PLATFORM: {"constant": pd.Series({"constant": linear.intercept}), "clinical": clinical}}
     numbers = {
         column: {(kind, name): value for kind, own in parts.items() for name, value in own.items()}
         for column, parts in columns.items()
@@ -78,15 +76,11 @@ def _linear(model: Model) -> tuple[Linear, list[str]] | None:
 
 
 def _prognosis(answer: Prognosis) -> list[str]:
-    steps = [
-        f"The cut-off is {answer.cutoff:.{DIGITS}g}. A higher score is high risk, and any other is low risk."
-    ]
+    steps = [f"The cut-off is {answer.cutoff:.{DIGITS}g}. A higher score is high risk, and any other is low risk."]
     for stratum, hazards in answer.hazards.items():
         at_cutoff = dict(zip(map(survival_column, answer.years), np.exp(-hazards), strict=True))
         shares = {years: at_cutoff[survival_column(years)] for years in (1, 3, 5)}
-        known = [
-            f"{share:.{DIGITS}g} at year {years}" for years, share in shares.items() if np.isfinite(share)
-        ]
+        known = [f"{share:.{DIGITS}g} at year {years}" for years, share in shares.items() if np.isfinite(share)]
         who = f" for {' and '.join(answer.strata)} {stratum.rstrip('|')}" if stratum else ""
         if known and bool(stratum) == bool(answer.strata):
             steps.append(f"Survival{who} = S ^ exp(score - cut-off), where S is {', '.join(known)}.")

@@ -37,9 +37,7 @@ def draw_heat_map(axes: Axes, table: pd.DataFrame) -> None:
     order = np.argsort(scores @ np.linspace(1, -1, scores.shape[1]))
     scores, table = scores[order], table.iloc[order]
     extent = (0, 100, len(table) - 0.5, -0.5)
-    image = axes.imshow(
-        scores, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", extent=extent, interpolation="none"
-    )
+    image = axes.imshow(scores, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto", extent=extent, interpolation="none")
     axes.axvline(50, color="black", linestyle="--", linewidth=0.8)
     label_rows(axes, table["gene"], 18)
     axes.set_xlabel("Patients, by percentile of the model's score")
@@ -80,23 +78,13 @@ def draw_network(axes: Axes, table: pd.DataFrame) -> None:
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     for (start, end), score in zip(places[ends], table["score"], strict=True):
         chord = Path([start, 0.3 * (start + end), end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
-        line = {
-            "edgecolor": f"{GREY}aa",
-            "linestyle": "-" if score > 0 else "--",
-            "linewidth": 0.4 + 1.6 * score**2,
-        }
+        line = {"edgecolor": f"{GREY}aa", "linestyle": "-" if score > 0 else "--", "linewidth": 0.4 + 1.6 * score**2}
         axes.add_artist(PathPatch(chord, fill=False, **line))
     chosen = np.isin(genes, [*table["gene"], *table["partner"][table["both_in_signature"]]])
     axes.plot(*places[chosen].T, "o", markersize=8, color=COLOURS[0], label="signature")
-    axes.plot(
-        *places[~chosen].T, "o", markersize=6, color=COLOURS[1], markerfacecolor="white", label="partner"
-    )
+    axes.plot(*places[~chosen].T, "o", markersize=6, color=COLOURS[1], markerfacecolor="white", label="partner")
     for gene, (x, y), angle, bold in zip(genes, 1.06 * places, np.degrees(angles), chosen, strict=True):
-        turned = {
-            "rotation": angle + 180 * (x < 0),
-            "ha": "right" if x < 0 else "left",
-            "rotation_mode": "anchor",
-        }
+        turned = {"rotation": angle + 180 * (x < 0), "ha": "right" if x < 0 else "left", "rotation_mode": "anchor"}
         axes.text(x, y, short(gene, 13), va="center", size=8, weight="bold" if bold else "normal", **turned)
     axes.set(xlim=(-1.55, 1.55), ylim=(-1.55, 1.55))
     axes.set_axis_off()
@@ -116,9 +104,7 @@ def draw_components(axes: Axes, table: pd.DataFrame) -> None:
     first, second = table[["pc1_share", "pc2_share"]].iloc[0]
     axes.set(xlabel=f"Component 1 ({first:.0%} of variance)", ylabel=f"Component 2 ({second:.0%})")
     labels = [short(name, 16) for name in marks]
-    axes.legend(
-        marks.values(), labels, loc="upper left", bbox_to_anchor=(1, 1), markerscale=2, handletextpad=0
-    )
+    axes.legend(marks.values(), labels, loc="upper left", bbox_to_anchor=(1, 1), markerscale=2, handletextpad=0)
 
 
 def draw_forward_selection(axes: Axes, table: pd.DataFrame) -> None:

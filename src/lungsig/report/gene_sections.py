@@ -15,9 +15,7 @@ from lungsig.report.sheet import Sheet
 MOST_GENES, NETWORK_GENES, PARTNERS, MOST_PATHWAYS = 50, 20, 2, 10
 # The steps that make a study's first, broad choice of genes.
 SEED_TABLES = ("seeds", "screen", "wilcoxon", "vote")
-BENEFIT_WEIGHTS = (
-    "Here the score is chemotherapy's log hazard ratio, so a negative weight means more benefit."
-)
+BENEFIT_WEIGHTS = "Here the score is chemotherapy's log hazard ratio, so a negative weight means more benefit."
 NUMBERS = (
     "A gene's number is its weight per log2 unit, and a reference gene's is its usual log2 level. Use the column of "
     "the cohort that was measured as the patient was, and skip its blanks."
@@ -37,20 +35,12 @@ def signature(sheet: Sheet, logged: Logged) -> None:
         _genes(sheet, logged, variant)
     for name, model in logged.models.items():
         if (formula := hand_formula(model)) is None:
-            sheet.say(
-                f"There is no formula for {name}, whose result is no weighted sum. Use `lungsig predict`."
-            )
+            sheet.say(f"There is no formula for {name}, whose result is no weighted sum. Use `lungsig predict`.")
             continue
         file = "formula" if name == variant else "formula_champion"
         sheet.listing(formula.steps, "steps", f"To work out by hand the result of {name}")
         sheet.table(
-            "formula",
-            formula.terms,
-            of=name,
-            note=NUMBERS * bool(model.genes),
-            file=file,
-            rows=200,
-            digits=DIGITS,
+            "formula", formula.terms, of=name, note=NUMBERS * bool(model.genes), file=file, rows=200, digits=DIGITS
         )
         steps = ["SIMULATED DATA."] * model.simulated + formula.steps
         sheet.files[f"{file}.txt"] = "\n".join([*steps, ""]).encode()
@@ -69,25 +59,16 @@ def _genes(sheet: Sheet, logged: Logged, variant: str) -> None:
     ]
     sheet.say(" ".join(about))
     genes = tables["genes"]
-    chosen = (
-        genes[genes["role"] == "signature"]
-        .head(MOST_GENES)
-        .rename(columns=lambda name: name.replace("_", " "))
-    )
+    chosen = genes[genes["role"] == "signature"].head(MOST_GENES).rename(columns=lambda name: name.replace("_", " "))
     panels = [Panel(BARS, chosen[["gene", name]].dropna()) for name in ("weight", "selection frequency")]
     of_benefit = logged.results["kind"] == "benefit"
     sheet.figure("genes", panels, of=variant, note=BENEFIT_WEIGHTS * of_benefit, data=genes)
     if "heat_map" in tables:
-        note, table = (
-            f"The predicted {'benefit' if of_benefit else 'risk'} rises to the right.",
-            tables["heat_map"],
-        )
+        note, table = (f"The predicted {'benefit' if of_benefit else 'risk'} rises to the right.", tables["heat_map"])
         sheet.figure("heat_map", [Panel(HEAT_MAP, table)], of=variant, note=note, data=table)
     signatures = {name: set(genes) for name, own in logged.fitted.items() if (genes := _signature(own))}
     if len(signatures) > 1:
-        counts = [
-            [name, *(len(own & other) for other in signatures.values())] for name, own in signatures.items()
-        ]
+        counts = [[name, *(len(own & other) for other in signatures.values())] for name, own in signatures.items()]
         shared = pd.DataFrame(counts, columns=["variant", *(f"with {name}" for name in signatures)])
         sheet.figure("shared_genes", [Panel(SHARED_GENES, shared)], data=shared)
 
@@ -102,9 +83,7 @@ def biology(sheet: Sheet, logged: Logged, knowledge: Knowledge) -> None:
     sheet.section("Biology")
     genes = _signature(logged.fitted[variant])
     if knowledge.pathways is None:
-        sheet.say(
-            "No pathways were tested. Run `lungsig fetch pathways`, or `lungsig report --pathways FILE.gmt`."
-        )
+        sheet.say("No pathways were tested. Run `lungsig fetch pathways`, or `lungsig report --pathways FILE.gmt`.")
     elif "measured_genes" in logged.tables:
         _pathways(sheet, logged, {f"Final genes of {variant}": genes, **_seeds(logged)}, knowledge.pathways)
     if knowledge.edges:
@@ -125,9 +104,7 @@ def _seeds(logged: Logged) -> dict[str, list[str]]:
     lists: dict[tuple[str, ...], str] = {}
     for variant, tables in logged.fitted.items():
         for table in (tables[name] for name in SEED_TABLES if name in tables):
-            lists.setdefault(
-                tuple(table["gene"][table["kept"]] if "kept" in table else table["gene"]), variant
-            )
+            lists.setdefault(tuple(table["gene"][table["kept"]] if "kept" in table else table["gene"]), variant)
     return {f"Seed genes of {variant}": list(genes) for genes, variant in lists.items() if genes}
 
 
@@ -135,12 +112,8 @@ def _pathways(
     sheet: Sheet, logged: Logged, lists: dict[str, list[str]], pathways: Mapping[str, Collection[str]]
 ) -> None:
     measured = list(logged.tables["measured_genes"]["gene"])
-    found = {
-        f"{name} ({len(genes):,})": enrichment(genes, measured, pathways) for name, genes in lists.items()
-    }
-    sheet.listing(
-        [f"{name}: no tested pathway holds any of them." for name, table in found.items() if table.empty]
-    )
+    found = {f"{name} ({len(genes):,})": enrichment(genes, measured, pathways) for name, genes in lists.items()}
+    sheet.listing([f"{name}: no tested pathway holds any of them." for name, table in found.items() if table.empty])
     panels = [Panel(ENRICHMENT, table.head(MOST_PATHWAYS), name) for name, table in found.items()]
     data = pd.concat(found, names=["list"]).reset_index("list")
     sheet.figure("enrichment", panels, note=f"The background is {len(measured):,} genes.", data=data)
@@ -148,14 +121,8 @@ def _pathways(
 
 def neighbourhood(edges: pd.DataFrame, genes: Sequence[str]) -> pd.DataFrame:
     """Keep the edges among a signature's first genes, and each one's strongest few to genes outside it."""
-    both_ways = pd.concat(
-        [edges, edges.rename(columns={"gene": "partner", "partner": "gene"})], ignore_index=True
-    )
-    own = both_ways[both_ways["gene"].isin(genes[:NETWORK_GENES])].sort_values(
-        "score", ascending=False, kind="stable"
-    )
+    both_ways = pd.concat([edges, edges.rename(columns={"gene": "partner", "partner": "gene"})], ignore_index=True)
+    own = both_ways[both_ways["gene"].isin(genes[:NETWORK_GENES])].sort_values("score", ascending=False, kind="stable")
     own = own.drop_duplicates(["gene", "partner"])
     among = own[own["partner"].isin(genes[:NETWORK_GENES]) & (own["gene"] < own["partner"])]
-    return pd.concat(
-        [among, own[~own["partner"].isin(genes)].groupby("gene").head(PARTNERS)], ignore_index=True
-    )
+    return pd.concat([among, own[~own["partner"].isin(genes)].groupby("gene").head(PARTNERS)], ignore_index=True)

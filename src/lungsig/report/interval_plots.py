@@ -12,12 +12,7 @@ from lungsig.registry.wording import metric_name
 from lungsig.report.canvas import short
 from lungsig.report.colours import COLOURS, GREY, MARKERS
 
-PROTOCOLS = {
-    "nested": COLOURS[1],
-    "external": COLOURS[2],
-    "contaminated": COLOURS[3],
-    "published": COLOURS[0],
-}
+PROTOCOLS = {"nested": COLOURS[1], "external": COLOURS[2], "contaminated": COLOURS[3], "published": COLOURS[0]}
 CHANCE = {"c_index": 0.5, "auc": 0.5}
 
 
@@ -41,21 +36,13 @@ def draw_leaderboard(axes: Axes, table: pd.DataFrame) -> None:
     for (protocol, cohort), own in table.groupby(["protocol", "cohort"], sort=False):
         colour, honest = PROTOCOLS[protocol], protocol in ("nested", "external")
         axes.hlines(height[own.index], own["low"], own["high"], color=colour, linewidth=1.2)
-        marks: dict = {
-            "marker": shapes[cohort],
-            "color": colour,
-            "markerfacecolor": colour if honest else "white",
-        }
-        axes.plot(
-            own["value"], height[own.index], linestyle="", label=short(f"{protocol}, {cohort}", 36), **marks
-        )
+        marks: dict = {"marker": shapes[cohort], "color": colour, "markerfacecolor": colour if honest else "white"}
+        axes.plot(own["value"], height[own.index], linestyle="", label=short(f"{protocol}, {cohort}", 36), **marks)
     for row in range(0, len(variants), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
     label_rows(axes, variants, 24)
     _scale(axes, table["metric"].iloc[0])
-    axes.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, columnspacing=0.5, handletextpad=0
-    )
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, columnspacing=0.5, handletextpad=0)
 
 
 def draw_forest(axes: Axes, table: pd.DataFrame) -> None:

@@ -73,16 +73,13 @@ def read_logged(store: Store, study: str) -> Logged:
             with store.downloaded(own["run_id"], "") as folder:
                 fitted[name] = read_tables(folder)
                 evaluations += [
-                    Evaluated(name, tables=read_tables(folder / one["folder"]), **one)
-                    for one in own["evaluations"]
+                    Evaluated(name, tables=read_tables(folder / one["folder"]), **one) for one in own["evaluations"]
                 ]
     champion, signature = aliased(store, study), best_gene_variant(results)
     runs = {signature: results["variants"][signature]["run_id"]} if signature else {}
     if champion and not (signature and results["variants"][signature]["champion"]):
         simulated = ", simulated" if champion.tags["simulated"] == "true" else ""
-        runs[f"the champion (version {champion.version}, {champion.tags['variant']}{simulated})"] = (
-            champion.run_id
-        )
+        runs[f"the champion (version {champion.version}, {champion.tags['variant']}{simulated})"] = champion.run_id
     models = {name: load_frozen(store, run_id)[0] for name, run_id in runs.items()}
     about = run.data.tags, run.info.run_id, run.info.end_time
     return Logged(results, *about, tables, fitted, evaluations, signature, champion, models)

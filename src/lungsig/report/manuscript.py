@@ -40,8 +40,7 @@ def statements(logged: Logged) -> dict[str, str]:
         if row["reason"] != "used"
     ]
     sources = {
-        role: ", ".join(f"{name} (n = {used[name]:,})" for name in settings[role])
-        for role in ("train", "external")
+        role: ", ".join(f"{name} (n = {used[name]:,})" for name in settings[role]) for role in ("train", "external")
     }
     genes = len(logged.tables.get("measured_genes", ()))
     scaled = logged.signature is not None and any(
@@ -62,8 +61,7 @@ def statements(logged: Logged) -> dict[str, str]:
         + "."
         + f" Genes were chosen from the {genes:,} measured." * bool(genes),
         "preparation": (
-            "Each patient's expression was normalised to reference genes chosen in the training data. "
-            * scaled
+            "Each patient's expression was normalised to reference genes chosen in the training data. " * scaled
             + "Each gene was standardised within its cohort, without outcomes." * bool(genes)
         ),
         "notes": " ".join(record["notes"]),
@@ -94,20 +92,14 @@ def _validation(logged: Logged) -> str:
         "saw the training folds only. Its 95% intervals use Nadeau and Bengio's correction."
     ]
     if record["verdict"]["winner"]:
-        sentences.append(
-            "The best model's figure was corrected by bootstrap for its having been picked as the best."
-        )
+        sentences.append("The best model's figure was corrected by bootstrap for its having been picked as the best.")
     if any(one.protocol == "external" for one in logged.evaluations):
         sentences.append("Intervals in external patients are bootstrap percentiles.")
     sentences += [
-        f"On {one.cohort}, for {one.variant}: {one.note}"
-        for one in logged.held_out(logged.featured)
-        if one.note
+        f"On {one.cohort}, for {one.variant}: {one.note}" for one in logged.held_out(logged.featured) if one.note
     ]
     if any("random_p" in one.metrics for one in logged.evaluations):
-        sentences.append(
-            f"Each signature was compared with {settings['random_sets']:,} random gene sets of its size."
-        )
+        sentences.append(f"Each signature was compared with {settings['random_sets']:,} random gene sets of its size.")
     return " ".join(sentences)
 
 
@@ -128,9 +120,7 @@ def checklist(logged: Logged, said: dict[str, str]) -> pd.DataFrame:
         "Participants (results)": "See Patients.",
     }
     if figures:
-        known["Model performance"] = (
-            f"{metric_name(record['metric'])} of {logged.featured}: {'; '.join(figures)}."
-        )
+        known["Model performance"] = f"{metric_name(record['metric'])} of {logged.featured}: {'; '.join(figures)}."
     if any(len(one.tables.get("subgroups", ())) for one in evaluations):
         known["Fairness"] = "Subgroups are under Results. Add any other approach to fairness."
     if logged.models:

@@ -35,17 +35,13 @@ def patient_pages(model: Model, patients: pd.DataFrame, answers: pd.DataFrame, a
     drivers = _drivers(model, features)
     parts = drivers.to_numpy()
     pages = []
-    for patient, answer, row in zip(
-        answers.index, answers.to_dict("records"), scored.cumsum() - 1, strict=True
-    ):
+    for patient, answer, row in zip(answers.index, answers.to_dict("records"), scored.cumsum() - 1, strict=True):
         page = {"patient": patient, "problem": answer["problem"]}
         if not answer["problem"]:
             page |= {
                 "unusual": answer["unusual"],
                 "results": _results({name: answer[name] for name in model.answer.served}),
-                "inputs": [
-                    (name, _plain(values[row])) for name, values in clinical.items() if pd.notna(values[row])
-                ]
+                "inputs": [(name, _plain(values[row])) for name, values in clinical.items() if pd.notna(values[row])]
                 + [("platform", answer["platform"])] * bool(model.genes),
                 "curves": {arm: _points(years, shares[row]) for arm, (years, shares) in curves.items()},
                 "drivers": _strongest(drivers.columns, parts[row]),
@@ -84,9 +80,7 @@ def _drivers(model: Model, features: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(index=range(len(features)))
     field_of = {term: field.name for field in model.fields for term in field.terms}
     parts = model.answer.contributions(model.form, features, model.typical)
-    return (
-        pd.DataFrame(parts.T).groupby(np.array([field_of.get(name, name) for name in model.features])).sum().T
-    )
+    return pd.DataFrame(parts.T).groupby(np.array([field_of.get(name, name) for name in model.features])).sum().T
 
 
 def _strongest(names: pd.Index, parts: np.ndarray) -> list[tuple[str, float, float]]:

@@ -73,15 +73,8 @@ def _variants(sheet: Sheet, logged: Logged) -> None:
     for name in comparisons.leaderboard(record)["variant"].unique():
         own = record["variants"][name]
         for place, one in enumerate(logged.held_out(name)):
-            about = (
-                {"variant": name + " (champion)" * own["champion"], "genes": own["genes"]}
-                if not place
-                else {}
-            )
-            figures = {
-                metric_name(m): with_interval(one.metrics.get(m), m)
-                for m in (record["metric"], record["gain"])
-            }
+            about = {"variant": name + " (champion)" * own["champion"], "genes": own["genes"]} if not place else {}
+            figures = {metric_name(m): with_interval(one.metrics.get(m), m) for m in (record["metric"], record["gain"])}
             rows.append({**about, "tested": one.label, **figures})
     sheet.table("variants", pd.DataFrame(rows), data=comparisons.leaderboard(record), rows=200)
     unfinished = {name: own for name, own in record["variants"].items() if own["status"] != "finished"}
@@ -90,9 +83,7 @@ def _variants(sheet: Sheet, logged: Logged) -> None:
         for name, own in unfinished.items()
     ]
     lines += _evaluation_notes(logged.held_out(logged.featured))
-    lines += [
-        f"Times that a study has been tested on {name}: {count}." for name, count in record["looks"].items()
-    ]
+    lines += [f"Times that a study has been tested on {name}: {count}." for name, count in record["looks"].items()]
     sheet.listing(lines)
 
 
@@ -115,16 +106,12 @@ def _random_sets(sheet: Sheet, logged: Logged) -> None:
         if (null := one.tables.get("random_sets")) is not None:
             own = null.assign(own=one.metrics[logged.results["metric"]]["value"])
             note = f"p = {with_interval(one.metrics['random_p'], 'random_p')}, from {len(null):,} sets."
-            sheet.figure(
-                "random_sets", [Panel(RANDOM_SETS, own, one.label)], of=one.variant, note=note, data=null
-            )
+            sheet.figure("random_sets", [Panel(RANDOM_SETS, own, one.label)], of=one.variant, note=note, data=null)
 
 
 def _metrics(evaluations: Sequence[Evaluated]) -> pd.DataFrame:
     columns = {
-        one.label: {
-            metric_name(name): with_interval(estimate, name) for name, estimate in one.metrics.items()
-        }
+        one.label: {metric_name(name): with_interval(estimate, name) for name, estimate in one.metrics.items()}
         for one in evaluations
     }
     return pd.DataFrame(columns).rename_axis("measure").reset_index()
@@ -141,9 +128,7 @@ def _evaluations(sheet: Sheet, logged: Logged, evaluations: Sequence[Evaluated],
             # The baseline may have them for a cohort that this variant can't score.
             others = logged.held_out(logged.results["verdict"]["baseline"]) if variant else []
             having = list({one.cohort: one for one in [*others, *having] if name in one.tables}.values())
-        stacked = pd.concat(
-            {(one.variant, one.label): one.tables[name] for one in having}, names=["variant", "tested"]
-        )
+        stacked = pd.concat({(one.variant, one.label): one.tables[name] for one in having}, names=["variant", "tested"])
         stacked = stacked.reset_index(["variant", "tested"])
         of = "" if name in OF_THE_PATIENTS else variant or "published protocol"
         file = name if variant else f"published_{name}"
@@ -152,20 +137,14 @@ def _evaluations(sheet: Sheet, logged: Logged, evaluations: Sequence[Evaluated],
             note, warning = _reading_note(logged, name, having), "" if variant else LEAKY
             sheet.figure(name, panels, of, note, file, stacked, warning)
         elif name not in LONG_LISTS and "gene" not in stacked:
-            idle = [
-                own for own in ("variant", "tested") if name in OF_THE_PATIENTS or stacked[own].nunique() == 1
-            ]
+            idle = [own for own in ("variant", "tested") if name in OF_THE_PATIENTS or stacked[own].nunique() == 1]
             sheet.table(name, stacked.drop(columns=idle), of, file=file)
 
 
 def _title(name: str, evaluation: Evaluated) -> str:
     if name in OF_THE_PATIENTS:
         return evaluation.cohort
-    return (
-        f"{evaluation.variant}, {evaluation.cohort}"
-        if evaluation.protocol == "published"
-        else evaluation.label
-    )
+    return f"{evaluation.variant}, {evaluation.cohort}" if evaluation.protocol == "published" else evaluation.label
 
 
 def _reading_note(logged: Logged, name: str, evaluations: Sequence[Evaluated]) -> str:
@@ -173,9 +152,7 @@ def _reading_note(logged: Logged, name: str, evaluations: Sequence[Evaluated]) -
     if name == "kaplan_meier" and logged.results["kind"] == "benefit":
         notes.append("Those who followed the rule against those who didn't, which is confounded.")
     if len(evaluations) > MOST_PANELS:
-        notes.append(
-            f"The first {MOST_PANELS} of {len(evaluations)}: the table has all, and MLflow their plots."
-        )
+        notes.append(f"The first {MOST_PANELS} of {len(evaluations)}: the table has all, and MLflow their plots.")
     if name.endswith("kaplan_meier"):
         notes.append(f"The event is {EVENTS[logged.results['settings']['endpoint']]}.")
     if name == "kaplan_meier" and evaluations[0].protocol != "published":
@@ -191,9 +168,7 @@ def _reading_note(logged: Logged, name: str, evaluations: Sequence[Evaluated]) -
 def paper(sheet: Sheet, logged: Logged) -> None:
     sheet.section("The paper's method")
     for name, plot in PLOTS.items():
-        panels = [
-            Panel(plot, tables[name], variant) for variant, tables in logged.fitted.items() if name in tables
-        ]
+        panels = [Panel(plot, tables[name], variant) for variant, tables in logged.fitted.items() if name in tables]
         sheet.figure(name, panels, note="Fitted on all training patients.", file=f"fitted_{name}")
     if not (published := [one for one in logged.evaluations if one.protocol == "published"]):
         sheet.say(
@@ -229,10 +204,7 @@ def everything(sheet: Sheet, logged: Logged) -> None:
         sheet.fold(f"{variant}: {own['about']}")
         sheet.listing([*own["notes"], *_evaluation_notes(evaluations)])
         sheet.table("metrics", _metrics(evaluations), file=f"{variant}/metrics")
-        places = [
-            ("", variant, tables),
-            *((one.label, f"{variant}/{one.folder}", one.tables) for one in evaluations),
-        ]
+        places = [("", variant, tables), *((one.label, f"{variant}/{one.folder}", one.tables) for one in evaluations)]
         for label, folder, found in places:
             for name, table in found.items():
                 # A heat map has a column for each group of patients.

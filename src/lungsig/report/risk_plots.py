@@ -29,9 +29,7 @@ def draw_kaplan_meier(axes: Axes, table: pd.DataFrame) -> None:
         good, label = group in GOOD_GROUPS, str(group).replace("_", " ")
         colour, steps = COLOURS[good], _visible_steps(curve, end)
         years = steps["years"].to_numpy()
-        axes.step(
-            years, steps["survival"].to_numpy(), where="post", color=colour, ls=LINES[good], label=label
-        )
+        axes.step(years, steps["survival"].to_numpy(), where="post", color=colour, ls=LINES[good], label=label)
         axes.fill_between(years, steps["low"], steps["high"], step="post", color=colour, alpha=0.15, lw=0)
         rows[-AT_RISK_ROW * row] = colour
         for tick, count in zip(ticks, at_risk(curve, ticks), strict=True):
@@ -40,9 +38,7 @@ def draw_kaplan_meier(axes: Axes, table: pd.DataFrame) -> None:
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.spines["left"].set_bounds(0, 1)
     axes.set(xticks=ticks, xlim=(-0.06 * end, 1.04 * end), xlabel="Years")
-    axes.set(
-        yticks=[0, 0.25, 0.5, 0.75, 1], ylim=(min(rows) - AT_RISK_ROW, 1.02), ylabel="Share without the event"
-    )
+    axes.set(yticks=[0, 0.25, 0.5, 0.75, 1], ylim=(min(rows) - AT_RISK_ROW, 1.02), ylabel="Share without the event")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 0.26))
 
 

@@ -107,9 +107,7 @@ class Sheet:
             numeric=[dtype.kind in "fiu" for dtype in table.dtypes],
             total_rows=len(table),
         )
-        self._add(
-            "table", cells, name, of, note, [self._export(file or name, table if data is None else data)]
-        )
+        self._add("table", cells, name, of, note, [self._export(file or name, table if data is None else data)])
 
     def _export(self, file: str, table: pd.DataFrame) -> str:
         self.files[path := f"tables/{file}.csv"] = table.assign(simulated=True) if self.simulated else table

@@ -16,17 +16,11 @@ def verdict_sentence(results: Results) -> tuple[str, str]:
         return "Not tested", verdict["text"][0].lower() + verdict["text"][1:]
     failed = {check["name"]: check["failure"] for check in verdict["checks"][winner] if not check["passed"]}
     if not failed and verdict["gain"]["low"] <= 0:
-        return (
-            "Probably",
-            f"the model “{winner}” passes every check, though its gain over {baseline} could be nil.",
-        )
+        return ("Probably", f"the model “{winner}” passes every check, though its gain over {baseline} could be nil.")
     if not failed:
         return "Yes", f"the model “{winner}” does better than {baseline}, and passes every check."
     if not failed.keys() & {"gain", "added_value_p"}:
-        return (
-            "Not yet",
-            f"the model “{winner}” seems better than {baseline}, but {' and '.join(failed.values())}.",
-        )
+        return ("Not yet", f"the model “{winner}” seems better than {baseline}, but {' and '.join(failed.values())}.")
     if verdict["text"].startswith("No gain"):
         return "No", f"even the best candidate (“{winner}”) has no worthwhile gain over {baseline}."
     return (

@@ -11,9 +11,7 @@ from lungsig.registry.wording import RESEARCH_ONLY
 @cache
 def _environment() -> Environment:
     loader = PackageLoader("lungsig.report")
-    return Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
 def fill(template: str, **values: Any) -> str:

@@ -13,9 +13,7 @@ from .frozen import Frozen
 Columns = Mapping[str, np.ndarray]
 
 
-def occlusion(
-    score: Callable[[np.ndarray], np.ndarray], features: np.ndarray, typical: np.ndarray
-) -> np.ndarray:
+def occlusion(score: Callable[[np.ndarray], np.ndarray], features: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """Return how much higher `score` is than it would be with each feature in turn at its typical value."""
     changed = np.eye(len(typical), dtype=bool)
     effects = np.empty(features.shape)

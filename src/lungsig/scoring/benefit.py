@@ -59,9 +59,7 @@ class Benefit(Answer):
 
     def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
         outlooks = self.outlooks(form, features)
-        columns = {
-            f"{name}_{arm}": outlooks[:, i, j] for i, arm in enumerate(ARMS) for j, name in enumerate(OUTLOOK)
-        }
+        columns = {f"{name}_{arm}": outlooks[:, i, j] for i, arm in enumerate(ARMS) for j, name in enumerate(OUTLOOK)}
         columns["benefit_months"] = _gain(outlooks)
         columns["benefit_months_low"], columns["benefit_months_high"] = self.interval(form, features)
         treat = self.treats(columns, clinical).astype(int)

@@ -89,9 +89,7 @@ def _gene_values(model: Model, table: pd.DataFrame) -> np.ndarray:
     return values
 
 
-def _platform_names(
-    model: Model, table: pd.DataFrame, values: np.ndarray, problems: np.ndarray
-) -> np.ndarray:
+def _platform_names(model: Model, table: pd.DataFrame, values: np.ndarray, problems: np.ndarray) -> np.ndarray:
     """Take the platform that a row names, or else the training platform that its values fit best."""
     known = [platform.name for platform in model.platforms]
     names = np.full(len(table), known[0], object)

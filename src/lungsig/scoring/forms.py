@@ -50,9 +50,7 @@ class Trees(Form):
         tree, patient = np.nonzero(self.feature[nodes] >= 0)
         while len(tree):
             at = nodes[tree, patient]
-            nodes[tree, patient] = at = self.child[at] + (
-                features[patient, self.feature[at]] > self.threshold[at]
-            )
+            nodes[tree, patient] = at = self.child[at] + (features[patient, self.feature[at]] > self.threshold[at])
             inner = self.feature[at] >= 0
             tree, patient = tree[inner], patient[inner]
         total = np.zeros((len(features), *self.leaves.shape[1:]))

@@ -19,9 +19,7 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """Turn `value` into JSON, moving each array into `arrays`."""
     if isinstance(value, Frozen) and dataclasses.is_dataclass(value):
         module = type(value).__module__.rpartition(".")[2]
-        fields = {
-            field.name: flatten(getattr(value, field.name), arrays) for field in dataclasses.fields(value)
-        }
+        fields = {field.name: flatten(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
         return {"type": f"{module}.{type(value).__name__}", **fields}
     if isinstance(value, np.ndarray):
         key = str(len(arrays))

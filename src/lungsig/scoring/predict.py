@@ -9,13 +9,7 @@ from .model import Model
 DRIVERS = 3
 # This many patients' values stay in the processor's cache.
 BLOCK = 4096
-CONTEXT: dict[str, type] = {
-    "drivers": str,
-    "unusual": bool,
-    "platform": str,
-    "model_version": str,
-    "simulated": bool,
-}
+CONTEXT: dict[str, type] = {"drivers": str, "unusual": bool, "platform": str, "model_version": str, "simulated": bool}
 
 
 def predict(model: Model, table: pd.DataFrame, version: str) -> dict[str, np.ndarray]:
@@ -24,9 +18,7 @@ def predict(model: Model, table: pd.DataFrame, version: str) -> dict[str, np.nda
     A row with a problem is blank (NaN or None) in every other column.
     """
     if len(table) > BLOCK:
-        blocks = [
-            predict(model, table[start : start + BLOCK], version) for start in range(0, len(table), BLOCK)
-        ]
+        blocks = [predict(model, table[start : start + BLOCK], version) for start in range(0, len(table), BLOCK)]
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     checked = check(model, table)
     good = checked.problems == ""

@@ -52,9 +52,7 @@ _KEYWORDS = {
         "adenosquamous": "adenosquamous",
         "nonsquamous": "other",
         "adenocarcinoma": "adenocarcinoma",
-        **dict.fromkeys(
-            ("alveolar", "acinar", "micropapillary", "signetring", "solidcarcinoma"), "adenocarcinoma"
-        ),
+        **dict.fromkeys(("alveolar", "acinar", "micropapillary", "signetring", "solidcarcinoma"), "adenocarcinoma"),
         "squamous": "squamous",
         "largecell": "large-cell",
         "nonsmallcell": "other",

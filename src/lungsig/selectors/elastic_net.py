@@ -53,18 +53,14 @@ class ElasticNetScreen(GeneSelector):
         # The solver has no strata, so each gets a term.
         terms = [values[:, clinical], np.eye(survival.strata.max() + 1)[survival.strata, 1:]]
         terms += [y["treated"]] if "treated" in y.dtype.names else []
-        net = _Net(
-            np.column_stack(terms), values[:, ~clinical], survival._replace(strata=0 * survival.strata)
-        )
+        net = _Net(np.column_stack(terms), values[:, ~clinical], survival._replace(strata=0 * survival.strata))
 
         masks = training_masks(survival, self.folds or len(values), self.random_state)
         for length in LENGTHS:
             likelihood = np.sum([net.held_out(training, length) for training in masks], axis=0)
             if (best := int(likelihood.argmax())) < length - PATIENCE:
                 break
-        self.path_ = pd.DataFrame(
-            {"penalty": net.penalties[:length], "deviance": -2 * likelihood / len(values)}
-        )
+        self.path_ = pd.DataFrame({"penalty": net.penalties[:length], "deviance": -2 * likelihood / len(values)})
         if best:
             coef = net.path(np.ones(len(values), bool), best + 1)[-(~clinical).sum() :, -1]
             kept[~clinical] = coef != 0

@@ -41,9 +41,7 @@ class ForwardSelection(GeneSelector):
         `step` (from 1), `held_out_log_likelihood` (summed over the step's splits), `aic` and `kept`.
     """
 
-    def __init__(
-        self, candidates: int = 100, max_genes: int = 30, splits: int = 10, random_state: Any = None
-    ) -> None:
+    def __init__(self, candidates: int = 100, max_genes: int = 30, splits: int = 10, random_state: Any = None) -> None:
         self.candidates = candidates
         self.max_genes = max_genes
         self.splits = splits
@@ -71,9 +69,7 @@ class ForwardSelection(GeneSelector):
         )
         return np.isin(np.arange(len(features.names)), genes[kept])
 
-    def _steps(
-        self, values: np.ndarray, fixed: int, survival: Survival
-    ) -> Iterator[tuple[int, float, float]]:
+    def _steps(self, values: np.ndarray, fixed: int, survival: Survival) -> Iterator[tuple[int, float, float]]:
         """Yield each step's column, held-out likelihood and AIC. The first `fixed` columns are always in."""
         random = np.random.default_rng(self.random_state)
         everyone = risk_sets(survival)

@@ -62,9 +62,7 @@ class GeneticSearch(GeneSelector):
         self.candidates_ = pd.DataFrame({"genes": names, "accuracy": tried.values()})
         return np.isin(np.arange(len(features.names)), genes[list(next(iter(tried)))])
 
-    def _evolve(
-        self, genes: int, fitness: Callable[[tuple[int, ...]], float]
-    ) -> dict[tuple[int, ...], float]:
+    def _evolve(self, genes: int, fitness: Callable[[tuple[int, ...]], float]) -> dict[tuple[int, ...], float]:
         """Return the fitness of every set tried, best first."""
         rng = np.random.default_rng(self.random_state)
         # Each founder has a density of its own, so that small and large sets both get a start.

@@ -36,9 +36,7 @@ class MinimalDepthSeeds(GeneSelector):
         genes = ~features.clinical
         values = features.values if genes.all() else features.values[:, genes]
         sample = sort_sample(values, read_survival(y, len(values)))
-        blocks = grow_blocks(
-            sample, lambda nodes, *_: nodes, self.n_estimators, self.random_state, self.n_jobs
-        )
+        blocks = grow_blocks(sample, lambda nodes, *_: nodes, self.n_estimators, self.random_state, self.n_jobs)
         depth, trees, self.threshold_ = minimal_depth(join(list(blocks)), values.shape[1])
         table = pd.DataFrame({"depth": depth, "trees": trees}, pd.Index(features.names[genes], name="gene"))
         keep = np.zeros_like(genes)

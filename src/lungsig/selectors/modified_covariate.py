@@ -40,9 +40,7 @@ def significant_counts(values: np.ndarray, survival: Survival, alpha: float) -> 
     return counts
 
 
-def _first_order(
-    values: np.ndarray, coef: np.ndarray, sets: RiskSets, limit: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _first_order(values: np.ndarray, coef: np.ndarray, sets: RiskSets, limit: float) -> tuple[np.ndarray, np.ndarray]:
     z, reach = leave_one_out(columns_of(values, sets), coef, sets)
     distance = np.abs(z) - limit
     # One patient of great reach also bends the likelihood along which all the others move it.

@@ -61,10 +61,7 @@ def seven_rankers(values: np.ndarray, labels: Labels, folds: np.ndarray) -> pd.D
     good, bad = labels.by_class
     blocks = [
         np.column_stack(
-            [
-                discretised_scores(*block, good, bad),
-                one_rule_accuracy(*block, good, bad, folds, ONE_RULE_BUCKET),
-            ]
+            [discretised_scores(*block, good, bad), one_rule_accuracy(*block, good, bad, folds, ONE_RULE_BUCKET)]
         )
         for block in _sorted_blocks(values, labels)
     ]

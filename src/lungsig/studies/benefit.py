@@ -57,50 +57,28 @@ class BenefitStudy(Study[BenefitSettings]):
     def variants(self) -> list[Variant]:
         settings, covariates, seed = self.settings, self.settings.covariates, self.settings.seed
 
-        def baseline(
-            name: str, about: str, learner: BaseEstimator, fields: list[str] = covariates
-        ) -> Variant:
+        def baseline(name: str, about: str, learner: BaseEstimator, fields: list[str] = covariates) -> Variant:
             steps = [("inputs", Inputs(fields, genes=False)), ("cox", learner)]
             return Variant(name, about, Pipeline(steps), role="baseline")
 
         def screened(name: str, about: str, step: str, learner: BaseEstimator) -> Variant:
-            screens = [
-                ("screen", ModifiedCovariateScreen()),
-                ("elastic_net", ElasticNetScreen(random_state=seed)),
-            ]
+            screens = [("screen", ModifiedCovariateScreen()), ("elastic_net", ElasticNetScreen(random_state=seed))]
             steps = [("inputs", Inputs(covariates)), *screens, (step, learner)]
             return Variant(name, f"{about}, on the genes that pass the paper's two screens.", Pipeline(steps))
 
-        by_stage, with_stage = (
-            ConstantEffect(("II", "III", "IV")),
-            list(dict.fromkeys([*covariates, "stage"])),
-        )
+        by_stage, with_stage = (ConstantEffect(("II", "III", "IV")), list(dict.fromkeys([*covariates, "stage"])))
         years = tuple(curve_years(settings.horizon).tolist())
         forest = BenefitForest(years, self.horizon, settings.trees, settings.forest_grid, seed)
-        panel = [
-            ("inputs", Inputs(covariates)),
-            ("panel", BenefitPanel(settings.panel_genes - REFERENCE_GENES)),
-        ]
+        panel = [("inputs", Inputs(covariates)), ("panel", BenefitPanel(settings.panel_genes - REFERENCE_GENES))]
         return [
             baseline("treat-none", "Nobody gets chemotherapy.", ConstantEffect(False)),
             baseline("treat-all", "Everybody gets chemotherapy.", ConstantEffect(True)),
             baseline("stage-rule", "Stage II and above get chemotherapy.", by_stage, with_stage),
-            baseline(
-                "clinical",
-                "A Cox model of the covariates and their treatment interactions.",
-                InteractionCox(),
-            ),
-            screened(
-                "bagged-cox",
-                "Bagged ridge Cox models with interactions",
-                "bags",
-                BaggedCox(settings.bags, seed),
-            ),
+            baseline("clinical", "A Cox model of the covariates and their treatment interactions.", InteractionCox()),
+            screened("bagged-cox", "Bagged ridge Cox models with interactions", "bags", BaggedCox(settings.bags, seed)),
             screened("forest", "A tuned survival forest", "forest", forest),
             screened("boosted", "Boosted Cox trees", "boosting", BenefitBoosting(random_state=seed)),
-            Variant(
-                "panel", "A few modules of genes, each weighted by the evidence for it.", Pipeline(panel)
-            ),
+            Variant("panel", "A few modules of genes, each weighted by the evidence for it.", Pipeline(panel)),
         ]
 
     @property
@@ -111,15 +89,9 @@ class BenefitStudy(Study[BenefitSettings]):
     def answer(self, learner: Any, form: Form, features: np.ndarray, training: Patients) -> Benefit:
         y, cost = self.outcome(training), self.settings.min_benefit_months
         if isinstance(learner, BenefitForest):
-            return DirectBenefit(
-                cost, np.append([True, True], supported(y["years"], np.array(SURVIVAL_YEARS)))
-            )
+            return DirectBenefit(cost, np.append([True, True], supported(y["years"], np.array(SURVIVAL_YEARS))))
         answer = self._proportional(np.where(y["treated"], *form(features).T[::-1]), y)
-        return (
-            FixedRule(**vars(answer), treated=learner.treats)
-            if isinstance(learner, ConstantEffect)
-            else answer
-        )
+        return FixedRule(**vars(answer), treated=learner.treats) if isinstance(learner, ConstantEffect) else answer
 
     def _proportional(self, risk: np.ndarray, y: np.ndarray) -> ProportionalBenefit:
         years = curve_years(self.settings.horizon)
@@ -139,9 +111,7 @@ class BenefitStudy(Study[BenefitSettings]):
         study = self.with_settings(landmark_months=0)
         return [published_split(study, cast(PolicyJudge, study.judge(training)), variant, shared)]
 
-    def random_scores(
-        self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
-    ) -> np.ndarray:
+    def random_scores(self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
         """Give each set's rule, from a ridge on its genes' interactions beside the covariates and the treatment."""
         values, _, clinical = read_features(training)
         terms, held, treated = clinical.sum(), test.to_numpy(), y["treated"]
@@ -153,8 +123,7 @@ class BenefitStudy(Study[BenefitSettings]):
         risk = coef[:, :terms] @ held[:, :terms].T
         half = set_scores(np.ones((len(held), 1)), held[:, terms:], sets, coef[:, terms:]) / 2
         gains = [
-            answer.months(own + change) - answer.months(own - change)
-            for own, change in zip(risk, half, strict=True)
+            answer.months(own + change) - answer.months(own - change) for own, change in zip(risk, half, strict=True)
         ]
         return np.array(gains) > self.settings.min_benefit_months
 
@@ -162,9 +131,7 @@ class BenefitStudy(Study[BenefitSettings]):
         return [*super().outcome_columns(), "chemo"]
 
     def exclusions(self, clinical: pd.DataFrame) -> dict[str, np.ndarray]:
-        return super().exclusions(clinical) | {
-            "unknown treatment": ~clinical["chemo"].isin(["yes", "no"]).to_numpy()
-        }
+        return super().exclusions(clinical) | {"unknown treatment": ~clinical["chemo"].isin(["yes", "no"]).to_numpy()}
 
     def learnable(self, patients: Patients) -> Patients:
         past = past_landmark(patients, self.outcome(patients)["years"], self.settings.landmark_months / 12)
@@ -177,9 +144,7 @@ class BenefitStudy(Study[BenefitSettings]):
 
     def check(self, patients: Patients) -> None:
         if self.settings.landmark_months >= 12 * self.horizon:
-            raise InputError(
-                f"Study {self.name} has its landmark at or after its horizon. Lower `landmark_months`."
-            )
+            raise InputError(f"Study {self.name} has its landmark at or after its horizon. Lower `landmark_months`.")
         y = self.outcome(patients)
         for source in sources(patients, self._covariates(patients)):
             self._check_cohort(source, y[source.rows])
@@ -191,9 +156,7 @@ class BenefitStudy(Study[BenefitSettings]):
                 f"{refusal}: {treated.sum()} patients had chemotherapy and {(~treated).sum()} had none, and each arm "
                 f"needs {FEWEST_IN_ARM}. Leave that cohort out, or loosen --where."
             )
-        inside = overlaps(
-            propensities(source.confounders.to_numpy(), treated, source.randomised, self.settings.seed)
-        )
+        inside = overlaps(propensities(source.confounders.to_numpy(), treated, source.randomised, self.settings.seed))
         if inside.mean() < LEAST_OVERLAP or np.bincount(treated[inside], minlength=2).min() < FEWEST_IN_ARM:
             raise InputError(
                 f"{refusal}: they don't overlap. The covariates and the site all but decide the treatment, and only "

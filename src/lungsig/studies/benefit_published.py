@@ -28,23 +28,17 @@ NOTE = (
 
 def published_split(study: Study, judge: PolicyJudge, variant: Variant, shared: Shared) -> Evaluation:
     patients, seed = judge.patients, study.settings.seed
-    learning = np.random.default_rng(seed).permutation(len(patients)) < np.ceil(
-        LEARNING_SHARE * len(patients)
-    )
+    learning = np.random.default_rng(seed).permutation(len(patients)) < np.ceil(LEARNING_SHARE * len(patients))
     pipeline = clone(variant.pipeline).set_params(inputs__references=None)
     if "elastic_net" in pipeline.named_steps:
         pipeline.set_params(elastic_net__folds=None)
-    fit = fit_variant(
-        study, replace(variant, pipeline=pipeline), patients.take(np.flatnonzero(learning)), shared
-    )
+    fit = fit_variant(study, replace(variant, pipeline=pipeline), patients.take(np.flatnonzero(learning)), shared)
     answer = replace(fit.model.answer, min_benefit=None)  # type: ignore[type-var]
     predictions = predict_patients(replace(fit.model, answer=answer), patients)
 
     time, event, strata = read_survival(study.outcome(patients), len(patients))
     treat, risk = predictions["treat"].to_numpy(), judge.as_treated(predictions, "risk")
-    weights = (
-        np.vstack([np.ones(len(patients)), bootstrap_counts(len(patients), RESAMPLES, seed)]) * ~learning
-    )
+    weights = np.vstack([np.ones(len(patients)), bootstrap_counts(len(patients), RESAMPLES, seed)]) * ~learning
     metrics = {judge.metric: across_resamples(judge.quality(treat, weights, judge.groups))}
     tables = {"demographics": demographics(patients, learning), **fit.tables}
     by_time = pd.DataFrame({"years": np.quantile(time[event], np.linspace(0.1, 1, 10))})
@@ -52,24 +46,18 @@ def published_split(study: Study, judge: PolicyJudge, variant: Variant, shared: 
         figures, tables[f"{prefix}kaplan_meier"] = followed_test(
             (treat == judge.treated)[rows], time[rows], event[rows]
         )
-        by_time[part] = [
-            c_index(time, event & (time <= end), risk, rows[None], strata)[0] for end in by_time["years"]
-        ]
+        by_time[part] = [c_index(time, event & (time <= end), risk, rows[None], strata)[0] for end in by_time["years"]]
         figures |= {"c_index": point(by_time[part].iloc[-1]), "share_treated": point(treat[rows].mean())}
         metrics |= {prefix + name: figure for name, figure in figures.items()}
     if (bags := fit.tables.get("bags")) is not None:
-        metrics |= {
-            f"bag_c_index_{name}": point(bags["c_index"].agg(name)) for name in ("mean", "median", "std")
-        }
+        metrics |= {f"bag_c_index_{name}": point(bags["c_index"].agg(name)) for name in ("mean", "median", "std")}
     return Evaluation("published", patients.name, metrics, tables | {"c_index_by_time": by_time}, NOTE)
 
 
 def demographics(patients: Patients, learning: np.ndarray) -> pd.DataFrame:
     """Count the learning and test patients by treatment, age and stage, as the paper's Table 1 does."""
     clinical = patients.clinical.reindex(columns=["chemo", "age", "stage"]).reset_index(drop=True)
-    ages = pd.cut(
-        clinical["age"], [0, OLD_AGE, np.inf], right=False, labels=[f"under {OLD_AGE}", f"{OLD_AGE} or over"]
-    )
+    ages = pd.cut(clinical["age"], [0, OLD_AGE, np.inf], right=False, labels=[f"under {OLD_AGE}", f"{OLD_AGE} or over"])
     levels = {
         "patients": pd.Series("all", clinical.index),
         "treatment": clinical["chemo"].map({"no": ARMS[0], "yes": ARMS[1]}),

@@ -67,16 +67,12 @@ def _set_against(result: StudyResult, own: VariantResult, baseline: str) -> None
     """Compare a variant with the baseline, in the folds and in each external cohort that both could score."""
     study, rival = result.enrolment.study, result.variants[baseline]
     _compare(study, result.judge, result.folds, own.evaluations[0], own.out_of_fold, rival.out_of_fold)
-    rivals = {
-        one.cohort: one.tables["predictions"] for one in rival.evaluations if "predictions" in one.tables
-    }
+    rivals = {one.cohort: one.tables["predictions"] for one in rival.evaluations if "predictions" in one.tables}
     for one in own.evaluations:
         if "predictions" in one.tables and one.cohort in rivals:
             patients = result.enrolment.external[one.cohort]
             one_fold = np.zeros((1, len(patients)), int)
-            _compare(
-                study, study.judge(patients), one_fold, one, [one.tables["predictions"]], [rivals[one.cohort]]
-            )
+            _compare(study, study.judge(patients), one_fold, one, [one.tables["predictions"]], [rivals[one.cohort]])
 
 
 def _compare(
@@ -92,10 +88,7 @@ def _compare(
         evaluation.tables["decision_curve"] = decision_curve(risks, judge.actual, judge.weight)
     elif isinstance(judge, SurvivalJudge):
         risks = {name: 1 - table[survival_column(judge.horizon)].to_numpy() for name, table in both.items()}
-        happened, weights = (
-            judge.event & (judge.time <= judge.horizon),
-            judge.censoring_weights[judge.horizon],
-        )
+        happened, weights = (judge.event & (judge.time <= judge.horizon), judge.censoring_weights[judge.horizon])
         if weights.any() and np.isfinite([*risks.values()]).all():
             evaluation.tables["decision_curve"] = decision_curve(risks, happened, weights)
 

@@ -41,17 +41,12 @@ class Enrolment:
 
 def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
     settings = study.settings
-    train, external = (
-        [cohorts[name] for name in settings.train],
-        [cohorts[name] for name in settings.external],
-    )
+    train, external = ([cohorts[name] for name in settings.train], [cohorts[name] for name in settings.external])
     _check_roles(train, external)
     study, notes = _with_recorded_covariates(study, train)
     _check_kinds(study, train + external)
     uses_genes = any(variant.pipeline[0].genes for variant in study.variants())
-    genes = (
-        _shared_genes(train, [cohorts[name] for name in settings.genes_from]) if uses_genes else pd.Index([])
-    )
+    genes = _shared_genes(train, [cohorts[name] for name in settings.genes_from]) if uses_genes else pd.Index([])
 
     usable, counts = {}, []
     for cohort in train + external:
@@ -77,9 +72,7 @@ def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
             f"Study {study.name} has {events} events among {len(training)} training patients, and needs "
             f"{max(FEWEST_EVENTS, settings.folds)}. Add a cohort with --train, or loosen --where."
         )
-    references = {
-        name: as_reference(cohorts[name]) for name in settings.cohorts if name not in settings.train
-    }
+    references = {name: as_reference(cohorts[name]) for name in settings.cohorts if name not in settings.train}
     table = pd.DataFrame(counts, columns=["cohort", "reason", "patients"])
     return Enrolment(study, training, held_out, references, table, notes)
 
@@ -112,9 +105,7 @@ def as_reference(cohort: Cohort) -> Patients:
 def _check_roles(train: Sequence[Cohort], external: Sequence[Cohort]) -> None:
     names = [cohort.name for cohort in [*train, *external]]
     if twice := {name for name in names if names.count(name) > 1}:
-        raise InputError(
-            f"{some(twice)} is named twice. A cohort is either trained on or external, and once."
-        )
+        raise InputError(f"{some(twice)} is named twice. A cohort is either trained on or external, and once.")
     simulated = [cohort.name for cohort in [*train, *external] if cohort.simulated]
     if 0 < len(simulated) < len(names):
         raise InputError(
@@ -124,22 +115,15 @@ def _check_roles(train: Sequence[Cohort], external: Sequence[Cohort]) -> None:
 
 def _with_recorded_covariates(study: Study, train: Sequence[Cohort]) -> tuple[Study, list[str]]:
     settings = study.settings
-    if outcomes := (OUTCOME_COLUMNS | set(study.outcome_columns())) & {
-        *settings.covariates,
-        *settings.strata,
-    }:
-        raise InputError(
-            f"Study {study.name} can't take the outcome {some(outcomes)} as an input. Remove it."
-        )
+    if outcomes := (OUTCOME_COLUMNS | set(study.outcome_columns())) & {*settings.covariates, *settings.strata}:
+        raise InputError(f"Study {study.name} can't take the outcome {some(outcomes)} as an input. Remove it.")
     if "covariates" in settings.model_fields_set:
         return study, []
     absent = [name for name in settings.covariates if not all(_records(cohort, name) for cohort in train)]
     if not absent:
         return study, []
     recorded = [name for name in settings.covariates if name not in absent]
-    return study.with_settings(covariates=recorded), [
-        f"Not recorded, so not a covariate: {', '.join(absent)}."
-    ]
+    return study.with_settings(covariates=recorded), [f"Not recorded, so not a covariate: {', '.join(absent)}."]
 
 
 def _check_kinds(study: Study, cohorts: Sequence[Cohort]) -> None:
@@ -165,9 +149,7 @@ def _shared_genes(train: Sequence[Cohort], others: Sequence[Cohort]) -> pd.Index
     genes = reduce(pd.Index.intersection, measured).sort_values()
     if genes.empty:
         names = ", ".join(cohort.name for cohort in [*train, *others])
-        raise InputError(
-            f"{names} share no gene. Add arrays with --annotation, so that probes become symbols."
-        )
+        raise InputError(f"{names} share no gene. Add arrays with --annotation, so that probes become symbols.")
     return genes
 
 
@@ -201,9 +183,7 @@ def _hold_out(patients: Patients, names: Sequence[str]) -> tuple[Patients, dict[
         return patients, {}
     sites = patients.clinical.reindex(columns=["site"])["site"].astype("string").fillna("")
     if unknown := [name for name in names if not (sites.str.casefold() == name.casefold()).any()]:
-        raise InputError(
-            f"No site {some(unknown)} in {patients.name}. Its sites: {some(sites.unique(), 40)}."
-        )
+        raise InputError(f"No site {some(unknown)} in {patients.name}. Its sites: {some(sites.unique(), 40)}.")
     marks = {name: (sites.str.casefold() == name.casefold()).to_numpy(bool) for name in names}
     held = {name: patients.take(np.flatnonzero(marked)) for name, marked in marks.items()}
     training = patients.take(np.flatnonzero(~np.logical_or.reduce(list(marks.values()))))

@@ -31,9 +31,7 @@ def coexpression(scores: pd.DataFrame, signature: Sequence[str]) -> pd.DataFrame
     for place, gene in enumerate(genes):
         own = correlations[gene][correlations[gene].abs() >= LEAST_CORRELATION]
         partners = own.drop(list(signature), errors="ignore").abs().nlargest(PARTNERS).index
-        edges += [
-            (gene, other, float(own[other])) for other in [*genes[place + 1 :], *partners] if other in own
-        ]
+        edges += [(gene, other, float(own[other])) for other in [*genes[place + 1 :], *partners] if other in own]
     return pd.DataFrame(edges, columns=["gene", "partner", "score"])
 
 
@@ -52,9 +50,7 @@ def principal_components(sets: Sequence[Patients], seed: int) -> pd.DataFrame:
     tables = []
     for correction, values in {"before": logs, "after": Inputs().fit_transform(pooled).to_numpy()}.items():
         pca = PCA(2, svd_solver="randomized", random_state=seed)
-        table = pd.DataFrame(
-            pca.fit_transform(values[:, varied]).astype(float).round(2), columns=["pc1", "pc2"]
-        )
+        table = pd.DataFrame(pca.fit_transform(values[:, varied]).astype(float).round(2), columns=["pc1", "pc2"])
         table[["pc1_share", "pc2_share"]] = pca.explained_variance_ratio_.astype(float).round(4)
         table = table.assign(correction=correction, cohort=pooled.cohorts, site=pooled.clinical["site"].array)
         # Rows in the patients' own order could be matched with their ids.

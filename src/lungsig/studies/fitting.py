@@ -59,9 +59,7 @@ def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shar
     strata = [fit_field(training.clinical[name]) for name in getattr(answer, "strata", ())]
     weights = form.weights if isinstance(form, Linear) else getattr(learner, "feature_importances_", np.nan)
     return Fit(
-        model=next(iter(fitted.values())).freeze(
-            features, form, answer, [*_subgroup_fields(study, training), *strata]
-        ),
+        model=next(iter(fitted.values())).freeze(features, form, answer, [*_subgroup_fields(study, training), *strata]),
         weights=pd.Series(weights, features.columns),
         tables={name: step.table_ for name, step in fitted.items() if hasattr(step, "table_")}
         | getattr(learner, "tables_", {}),
@@ -70,15 +68,11 @@ def fit_variant(study: Study, variant: Variant, training: Patients, shared: Shar
 
 def _subgroup_fields(study: Study, training: Patients) -> list[Field]:
     """Return the categories that chose the patients, without terms, so that a patient of another kind is flagged."""
-    named = training.clinical.select_dtypes(object).filter(
-        sorted(set(re.findall(r"\w+", study.settings.where or "")))
-    )
+    named = training.clinical.select_dtypes(object).filter(sorted(set(re.findall(r"\w+", study.settings.where or ""))))
     return [replace(fit_field(named[name]), coded=()) for name in named if named[name].notna().any()]
 
 
-def fit_fold(
-    job: tuple[Study, Sequence[Variant], Patients], training_rows: np.ndarray
-) -> dict[str, Fit | Failure]:
+def fit_fold(job: tuple[Study, Sequence[Variant], Patients], training_rows: np.ndarray) -> dict[str, Fit | Failure]:
     """Fit each variant on the same rows. One that fails doesn't stop the others."""
     study, variants, patients = job
     training, shared = patients.take(training_rows), Shared()
@@ -93,9 +87,7 @@ def fit_fold(
     return fits
 
 
-def predict_patients(
-    model: Model, patients: Patients, rows: np.ndarray | slice = slice(None)
-) -> pd.DataFrame:
+def predict_patients(model: Model, patients: Patients, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
     """Answer for cleaned patients, each on their own cohort's platform."""
     clinical = {field.name: patients.clinical[field.name].to_numpy()[rows] for field in model.fields}
     scores = model.standardise(patients.values_of(model.genes)[rows], patients.cohorts[rows])

@@ -100,9 +100,7 @@ def decide(result: StudyResult, thresholds: Thresholds, incumbent: Incumbent | N
     return verdict
 
 
-def _checks(
-    result: StudyResult, own: VariantResult, gain: Estimate, tried: int, thresholds: Thresholds
-) -> list[Check]:
+def _checks(result: StudyResult, own: VariantResult, gain: Estimate, tried: int, thresholds: Thresholds) -> list[Check]:
     judge, metrics = result.judge, own.evaluations[0].metrics
     least = thresholds.min_gain * judge.gain_unit
     checks = [_within("gain", gain.value, least, None, "its gain is too small")]
@@ -110,9 +108,7 @@ def _checks(
     checks.append(_within("added_value_p", added, None, thresholds.added_value_p, "its gain may be chance"))
     if within := metrics.get(f"{judge.added}_within_sites"):
         failure = "it adds nothing certain within sites"
-        checks.append(
-            _within("within_sites_p", _one_sided_p(within), None, thresholds.within_sites_p, failure)
-        )
+        checks.append(_within("within_sites_p", _one_sided_p(within), None, thresholds.within_sites_p, failure))
     if random := metrics.get("random_p"):
         failure = "random gene sets do as well"
         checks.append(_within("random_p", random.value, None, thresholds.random_p, failure))
@@ -131,9 +127,7 @@ def _checks(
     return checks
 
 
-def _lead(
-    result: StudyResult, winner: VariantResult, defender: VariantResult | None, thresholds: Thresholds
-) -> Check:
+def _lead(result: StudyResult, winner: VariantResult, defender: VariantResult | None, thresholds: Thresholds) -> Check:
     judge = result.judge
     least = thresholds.min_lead * judge.gain_unit
     if defender is None:
@@ -143,9 +137,7 @@ def _lead(
 
 
 def _within(name: str, figure: float | None, low: float | None, high: float | None, failure: str) -> Check:
-    limits = [
-        f"{words} {limit:g}" for words, limit in (("at least", low), ("at most", high)) if limit is not None
-    ]
+    limits = [f"{words} {limit:g}" for words, limit in (("at least", low), ("at most", high)) if limit is not None]
     passed = figure is not None and (low is None or figure >= low) and (high is None or figure <= high)
     return Check(name, figure, " and ".join(limits), passed, failure)
 

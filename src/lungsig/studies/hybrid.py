@@ -48,9 +48,7 @@ class HybridSettings(StudySettings):
 
 class HybridStudy(HorizonStudy[HybridSettings]):
     kind = "hybrid"
-    question = (
-        "Does a neural network's score of the clinical variables predict better than they do as they are?"
-    )
+    question = "Does a neural network's score of the clinical variables predict better than they do as they are?"
     settings_type = HybridSettings
     labels = ("favourable", "unfavourable")
 
@@ -66,10 +64,7 @@ class HybridStudy(HorizonStudy[HybridSettings]):
             variants += [
                 Variant(name, f"{about} on the covariates.", raw, role="baseline"),
                 Variant(
-                    f"pnn-{name}",
-                    f"{about} on the network's score and the categories.",
-                    scored,
-                    caveat=HOLDS_PATIENTS,
+                    f"pnn-{name}", f"{about} on the network's score and the categories.", scored, caveat=HOLDS_PATIENTS
                 ),
             ]
         return variants
@@ -92,9 +87,7 @@ class HybridStudy(HorizonStudy[HybridSettings]):
 
     def _variables(self, patients: Patients) -> tuple[pd.DataFrame, tuple[str, ...]]:
         """Give the covariates with those that the network combines first, and name those."""
-        variables, graded, _ = as_variables(
-            Inputs(self.settings.covariates, genes=False).fit_transform(patients)
-        )
+        variables, graded, _ = as_variables(Inputs(self.settings.covariates, genes=False).fit_transform(patients))
         return variables[[*graded, *variables.columns.drop(list(graded))]], graded
 
     def published(
@@ -126,9 +119,7 @@ class HybridStudy(HorizonStudy[HybridSettings]):
             slow = {"generations": self.settings.holdout_generations, "crossover": 0.1, "feedback_samples": 1}
             z = leave_two_out(clone(network).set_params(**slow), raw, y["label"])
             metrics["leave_two_out_auc"] = point(judge.quality(z, np.ones((1, len(z))), judge.groups)[0])
-            metrics |= {
-                f"simulated_{name}_auc": point(area) for name, area in simulated_aucs(network).items()
-            }
+            metrics |= {f"simulated_{name}_auc": point(area) for name, area in simulated_aucs(network).items()}
         else:
             described = training.clinical.filter(list(dict.fromkeys([*self.settings.covariates, *DESCRIBED])))
             tables["characteristics"] = associations.characteristics(described, y["event"])
@@ -143,9 +134,7 @@ class HybridStudy(HorizonStudy[HybridSettings]):
         probability = RiskAtHorizon(Cox()).fit(halves, y).predict_proba(halves)[:, 1]
         return self.predictions(halves.iloc[:, 0].to_numpy()).assign(probability=probability)
 
-    def _by_grade(
-        self, patients: Patients, variables: pd.DataFrame, y: np.ndarray
-    ) -> dict[str, pd.DataFrame]:
+    def _by_grade(self, patients: Patients, variables: pd.DataFrame, y: np.ndarray) -> dict[str, pd.DataFrame]:
         """Tabulate the paper's Figure 2 and Table 3, from a logistic model of `variables` alone."""
         if not {"age", "grade"} <= set(self.settings.covariates):
             return {}

@@ -7,11 +7,5 @@ from lungsig.studies.recurrence import RecurrenceStudy
 from lungsig.studies.stage import StageStudy
 from lungsig.studies.study import Study
 
-STUDIES: list[type[Study]] = [
-    PrognosisStudy,
-    StageStudy,
-    RecurrenceStudy,
-    HybridStudy,
-    BenefitStudy,
-]
+STUDIES: list[type[Study]] = [PrognosisStudy, StageStudy, RecurrenceStudy, HybridStudy, BenefitStudy]
 KINDS = {study.kind: study for study in STUDIES}

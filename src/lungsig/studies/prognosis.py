@@ -67,17 +67,11 @@ PUBLISHED_SIGNATURES = {
         ["tcga-luad"],
     ),
     "lau-2007": _published("Lau 2007's genes.", "STX1A HIF1A CCR7"),
-    "shukla-2017": _published(
-        "Shukla 2017's genes.", "RHOV CD109 LINC00941 FRRS1", ["tcga-luad"], SECOND_HAND
-    ),
+    "shukla-2017": _published("Shukla 2017's genes.", "RHOV CD109 LINC00941 FRRS1", ["tcga-luad"], SECOND_HAND),
     "chen-2007": _published("Chen 2007's genes.", "DUSP6 MMD ERBB3 STAT1 LCK", caveat=SECOND_HAND),
-    "boutros-2009": _published(
-        "Boutros 2009's genes.", "STX1A HIF1A CCT3 HLA-DPB1 MAFK RNF5", caveat=UNCONFIRMED
-    ),
+    "boutros-2009": _published("Boutros 2009's genes.", "STX1A HIF1A CCT3 HLA-DPB1 MAFK RNF5", caveat=UNCONFIRMED),
     "bianchi-2007": _published(
-        "Bianchi 2007's genes.",
-        "E2F1 E2F4 HOXB7 HSPG2 MCM6 NUDCD1 RRM2 SCGB3A1 SERPINB5 SF3B1",
-        caveat=UNCONFIRMED,
+        "Bianchi 2007's genes.", "E2F1 E2F4 HOXB7 HSPG2 MCM6 NUDCD1 RRM2 SCGB3A1 SERPINB5 SF3B1", caveat=UNCONFIRMED
     ),
 }
 
@@ -104,9 +98,7 @@ class PrognosisStudy(Study[PrognosisSettings]):
             Variant("clinical", "A Cox model of the covariates.", _clinical(covariates), role="baseline"),
             *self._forward("cox-seeds", "univariate Cox tests", CoxSeeds()),
             *self._forward("forest-seeds", "a survival forest's minimal depth", forest),
-            Variant(
-                "panel", "Genes chosen for what they add to the covariates, as one cross-fitted score.", panel
-            ),
+            Variant("panel", "Genes chosen for what they add to the covariates, as one cross-fitted score.", panel),
             *(self._fixed(name, signature) for name, signature in PUBLISHED_SIGNATURES.items()),
         ]
         if "stage" in covariates and "substage" not in covariates:
@@ -146,9 +138,7 @@ class PrognosisStudy(Study[PrognosisSettings]):
         risk, years = form(features), curve_years(self.settings.horizon)
         cutoff, y = float(np.median(risk)), self.outcome(training)
         strata = tuple(self.settings.strata)
-        labels = stratum_labels(
-            {name: training.clinical[name].to_numpy() for name in strata}, strata, len(risk)
-        )
+        labels = stratum_labels({name: training.clinical[name].to_numpy() for name in strata}, strata, len(risk))
         hazards = {}
         for label in sorted({"", *labels}):
             rows = (labels == label) | (label == "")
@@ -158,13 +148,9 @@ class PrognosisStudy(Study[PrognosisSettings]):
         return Prognosis(cutoff, years, hazards, strata)
 
     def judge(self, patients: Patients) -> SurvivalJudge:
-        return SurvivalJudge(
-            patients, self.outcome(patients), self.covariate_terms(patients), self.settings.horizon
-        )
+        return SurvivalJudge(patients, self.outcome(patients), self.covariate_terms(patients), self.settings.horizon)
 
-    def random_scores(
-        self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
-    ) -> np.ndarray:
+    def random_scores(self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
         return cox_scores(training, y, test, sets)
 
     def published(
@@ -181,16 +167,12 @@ class PrognosisStudy(Study[PrognosisSettings]):
         steps = [("inputs", Inputs(references=None)), ("list", GeneList(genes)), ("cox", Cox())]
 
         evaluations = []
-        for name, patients in (
-            {training.name: training.take(np.flatnonzero(thirds == 0))} | external
-        ).items():
+        for name, patients in ({training.name: training.take(np.flatnonzero(thirds == 0))} | external).items():
             if present := [gene for gene in genes if gene in patients.genes]:
                 refitted = fit_variant(self, replace(variant, pipeline=Pipeline(steps)), patients, Shared())
                 predictions = predict_patients(refitted.model, patients)
                 evaluation = held_out("published", self.judge(patients), predictions, {}, self.settings.seed)
-                evaluation.tables["genes"] = pd.DataFrame(
-                    {"gene": present, "weight": refitted.weights[present].array}
-                )
+                evaluation.tables["genes"] = pd.DataFrame({"gene": present, "weight": refitted.weights[present].array})
                 note = f"Weights and cut-off were refitted on these patients, for {len(present)} of {len(genes)} genes."
                 evaluations.append(replace(evaluation, cohort=name, note=note))
         return evaluations

@@ -28,9 +28,7 @@ class Shape(NamedTuple):
     with_covariates: bool
 
 
-def compare_with_random_sets(
-    result: StudyResult, spread: Spread = one_by_one, shelf: Shelf | None = None
-) -> None:
+def compare_with_random_sets(result: StudyResult, spread: Spread = one_by_one, shelf: Shelf | None = None) -> None:
     """Add `random_p`, and the random sets' own figure, to each signature's first evaluation."""
     shapes = {
         own: Shape(len(own.model.signature), len(own.model.features) > len(own.model.signature))
@@ -45,9 +43,7 @@ def compare_with_random_sets(
             own.evaluations[0].tables["random_sets"] = pd.DataFrame({result.judge.metric: null})
 
 
-def _nulls(
-    result: StudyResult, shapes: list[Shape], spread: Spread, shelf: Shelf | None
-) -> dict[Shape, np.ndarray]:
+def _nulls(result: StudyResult, shapes: list[Shape], spread: Spread, shelf: Shelf | None) -> dict[Shape, np.ndarray]:
     """Return the figure of each random set of each shape, or nothing for a study that has no such null."""
     study, training, folds = result.enrolment.study, result.enrolment.training, result.folds
     shared = key_of(training_key(study, training), folds.tolist(), study.settings.random_sets)
@@ -56,9 +52,7 @@ def _nulls(
     sets = {shape: _draw(study, len(training.genes), shape.genes) for shape in shapes if shape not in nulls}
     if not sets:
         return nulls
-    per_fold = list(
-        spread(f"{study.name}: random sets", _score_fold, (study, training, sets), training_rows(folds))
-    )
+    per_fold = list(spread(f"{study.name}: random sets", _score_fold, (study, training, sets), training_rows(folds)))
     for shape in sets:
         parts = [fold.pop(shape) for fold in per_fold]
         if parts[0] is None:
@@ -99,17 +93,12 @@ def _score_fold(
     job: tuple[Study, Patients, dict[Shape, np.ndarray]], rows: np.ndarray
 ) -> dict[Shape, np.ndarray | None]:
     study, patients, sets = job
-    training, test = (
-        study.learnable(patients.take(rows)),
-        patients.take(np.setdiff1d(np.arange(len(patients)), rows)),
-    )
+    training, test = (study.learnable(patients.take(rows)), patients.take(np.setdiff1d(np.arange(len(patients)), rows)))
     inputs = Inputs(study.settings.covariates).fit(training)
     tables, y = [inputs.transform(training), inputs.transform(test)], study.outcome(training)
     scores = {}
     for shape, genes in sets.items():
-        fitted, held = (
-            table if shape.with_covariates else table.iloc[:, -len(patients.genes) :] for table in tables
-        )
+        fitted, held = (table if shape.with_covariates else table.iloc[:, -len(patients.genes) :] for table in tables)
         found = study.random_scores(fitted, y, held, genes)
         scores[shape] = None if found is None else found.astype(np.float32)
     return scores

@@ -87,9 +87,7 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
                 Variant(name, f"{ABOUT[name]} {about}", self.pipeline(**selection, model=models[name]))
                 for name in models
             ),
-            self.panel(
-                RiskAtHorizon(CoxPanel(self.settings.panel_genes - REFERENCE_GENES, random_state=seed))
-            ),
+            self.panel(RiskAtHorizon(CoxPanel(self.settings.panel_genes - REFERENCE_GENES, random_state=seed))),
         ]
 
     def _four(self, trees: int) -> dict[str, Classifier]:
@@ -103,16 +101,11 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
             [
                 ("vote", RankerVote(settings.votes, settings.top_genes, seed)),
                 ("sam", SamAndWelch(random_state=seed)),
-                (
-                    "search",
-                    GeneticSearch(tuple(self._four(SEARCH_TREES).values()), **evolution, random_state=seed),
-                ),
+                ("search", GeneticSearch(tuple(self._four(SEARCH_TREES).values()), **evolution, random_state=seed)),
             ]
         )
 
-    def random_scores(
-        self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray
-    ) -> np.ndarray:
+    def random_scores(self, training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
         return cox_scores(training, y, test, sets)
 
     def published(
@@ -143,12 +136,8 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
             evaluation = held_out("published", judge, self.predictions(probability), {}, self.settings.seed)
             evaluation.tables["genes"] = pd.DataFrame({"gene": genes, "weight": learner.feature_importances_})
             censored = len(patients) - np.count_nonzero(self._known(patients)["weight"])
-            note = (
-                "The genes were chosen with these patients in view." if genes else "No gene passed selection."
-            )
-            note += (
-                f" Of {len(patients)} patients, the {censored} censored before the horizon count as low risk."
-            )
+            note = "The genes were chosen with these patients in view." if genes else "No gene passed selection."
+            note += f" Of {len(patients)} patients, the {censored} censored before the horizon count as low risk."
             evaluations.append(replace(evaluation, cohort=name, note=note))
         return evaluations
 
@@ -158,11 +147,7 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
         """Of the sets that the search tried, take the one with the four's best mean accuracy on the test sets."""
         own, known = self._standardised(training, training.genes), self._known(training)
         candidates = self._selection().fit(own.table, known)["search"].candidates_["genes"].map(list)
-        tests = {
-            name: self._standardised(test, training.genes)
-            for name, test in external.items()
-            if len(test.genes)
-        }
+        tests = {name: self._standardised(test, training.genes) for name, test in external.items() if len(test.genes)}
         labels, four = read_labels(known, len(training)), self._four(SEARCH_TREES).values()
 
         def correct(genes: list[str]) -> float:
@@ -178,14 +163,9 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
     def _published_tree(self, training: Patients, external: dict[str, Patients]) -> list[Evaluation]:
         """Grow the tree on the test sets' patients of known status, or else the training set's, and score those."""
         sets = external or {training.name: training}
-        clinical = pd.concat(
-            patients.clinical[self._known(patients)["weight"] > 0] for patients in sets.values()
-        )
+        clinical = pd.concat(patients.clinical[self._known(patients)["weight"] > 0] for patients in sets.values())
         known = Patients(clinical, np.zeros((len(clinical), 0)), pd.Index([]), {}, training.simulated)
-        table, y = (
-            Inputs(self.settings.covariates, genes=False).fit_transform(known),
-            self._as_low_risk(known),
-        )
+        table, y = (Inputs(self.settings.covariates, genes=False).fit_transform(known), self._as_low_risk(known))
         tree = C45Tree().fit(table, y)
         predictions = self.predictions(tree.predict_proba(table)[:, 1])
         evaluation = held_out("published", self.judge_against(y, known), predictions, {}, self.settings.seed)

@@ -23,12 +23,8 @@ def repeated_patients(cohorts: Sequence[Cohort], usable: Mapping[str, pd.Index])
             repeats.add(max(pair, key=lambda patient: (place[patient[0]], patient[1])))
     for cohort, other in permutations(cohorts, 2):
         # A declaration doesn't say which record is the patient's other one, so this cohort's must go.
-        for column in cohort.clinical.columns[
-            cohort.clinical.columns.str.lower() == f"also_in_{other.name}".lower()
-        ]:
-            repeats |= {
-                (cohort.name, patient) for patient in cohort.clinical.index[cohort.clinical[column] == "yes"]
-            }
+        for column in cohort.clinical.columns[cohort.clinical.columns.str.lower() == f"also_in_{other.name}".lower()]:
+            repeats |= {(cohort.name, patient) for patient in cohort.clinical.index[cohort.clinical[column] == "yes"]}
     found = {name: ids[[(name, patient) in repeats for patient in ids]] for name, ids in usable.items()}
     return {name: ids for name, ids in found.items() if len(ids)}
 
@@ -39,9 +35,7 @@ def _same_ids(cohorts: Sequence[Cohort]) -> Iterator[tuple[Patient, Patient]]:
         for second in cohorts[position + 1 :]:
             ids = first.clinical.index.intersection(second.clinical.index)
             agree = np.ones(len(ids), bool)
-            for column in first.clinical.columns.intersection(second.clinical.columns).intersection(
-                list(TOLERANCES)
-            ):
+            for column in first.clinical.columns.intersection(second.clinical.columns).intersection(list(TOLERANCES)):
                 one, other = first.clinical.loc[ids, column], second.clinical.loc[ids, column]
                 close = one == other if one.dtype == object else (one - other).abs() <= TOLERANCES[column]
                 agree &= (close | one.isna() | other.isna()).to_numpy()

@@ -37,9 +37,7 @@ UNREAD_BY_A_FIT = {
 }
 
 
-def one_by_one(
-    label: str, function: Callable[[Any, Any], Any], job: Any, items: Sequence[Any]
-) -> Iterable[Any]:
+def one_by_one(label: str, function: Callable[[Any, Any], Any], job: Any, items: Sequence[Any]) -> Iterable[Any]:
     return (function(job, item) for item in items)
 
 
@@ -76,9 +74,7 @@ def fit_splits(
             wanted[split] = missing, rows
     if reused := sum(map(len, fits)):
         log.info("%s: reusing %s of %s fits.", study.name, reused, len(keys))
-    for split, made in zip(
-        wanted, spread(label, _fit_wanted, (study, patients), [*wanted.values()]), strict=True
-    ):
+    for split, made in zip(wanted, spread(label, _fit_wanted, (study, patients), [*wanted.values()]), strict=True):
         fits[split] |= made
         for name, fit in made.items():
             if isinstance(fit, Fit):

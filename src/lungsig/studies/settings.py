@@ -2,15 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from lungsig.cohort.endpoints import Endpoint
 
@@ -22,9 +14,7 @@ def _listed(value: Any) -> Any:
 # The name of a study or variant, which goes into paths and MLflow's names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 # A list of names, or one name by itself.
-Names = Annotated[
-    list[str], BeforeValidator(_listed), AfterValidator(lambda names: list(dict.fromkeys(names)))
-]
+Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 
 
 class Strict(BaseModel):

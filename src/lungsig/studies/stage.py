@@ -93,18 +93,12 @@ class StageStudy(ClassifyingStudy[StageSettings]):
                 )
             )
         for size in 10, 74:
-            pipeline = self.pipeline(
-                wilcoxon=ranking, top=WilcoxonRanking(size, seed), model=validated(boosted)
-            )
-            variants.append(
-                Variant(f"xgboost-{size}", f"XGBoost on the top {size} Wilcoxon genes.", pipeline)
-            )
+            pipeline = self.pipeline(wilcoxon=ranking, top=WilcoxonRanking(size, seed), model=validated(boosted))
+            variants.append(Variant(f"xgboost-{size}", f"XGBoost on the top {size} Wilcoxon genes.", pipeline))
         for genes in tuple(PAPER_10.split()), tuple(PAPER_74.split()):
             pipeline = self.pipeline(list=GeneList(genes), model=validated(boosted))
             name, about = f"paper-{len(genes)}", f"XGBoost, refitted, on the paper's {len(genes)} genes."
-            variants.append(
-                Variant(name, about, pipeline, genes=genes, discovered_in=("tcga-luad", "tcga-lusc"))
-            )
+            variants.append(Variant(name, about, pipeline, genes=genes, discovered_in=("tcga-luad", "tcga-lusc")))
         lasso = self.pipeline(model=cross_fitted(LogisticLasso(random_state=seed)))
         panel = LogisticPanel(
             settings.panel_genes - REFERENCE_GENES, sensitivity=settings.sensitivity, random_state=seed
@@ -123,9 +117,7 @@ class StageStudy(ClassifyingStudy[StageSettings]):
 
     def outcome(self, patients: Patients) -> np.ndarray:
         late = patients.clinical["stage"].isin(LATE_STAGES)
-        return outcome_array(
-            label=late, weight=np.ones(len(late)), stratum=patients.groups(self.settings.strata)
-        )
+        return outcome_array(label=late, weight=np.ones(len(late)), stratum=patients.groups(self.settings.strata))
 
     def check(self, patients: Patients) -> None:
         inputs = [*self.settings.covariates, *self.settings.strata]
@@ -161,9 +153,7 @@ class StageStudy(ClassifyingStudy[StageSettings]):
         def predict(genes: np.ndarray) -> pd.DataFrame:
             panel = features.columns(genes)
             form = learner.learn(panel, fitting)
-            threshold = threshold_for(
-                self.settings.sensitivity, form(panel.values[validation.rows]), validation
-            )
+            threshold = threshold_for(self.settings.sensitivity, form(panel.values[validation.rows]), validation)
             return self.predictions(form(panel.values[test.rows]), threshold)
 
         tables = {"ranking": ranking.reset_index()}
@@ -173,13 +163,10 @@ class StageStudy(ClassifyingStudy[StageSettings]):
             genes, note = order[: steps["top"].top], "The genes were ranked with the test patients in view."
         else:
             curves = pd.DataFrame(
-                {"size": size, **self._figures(predict(order[:size]), test.label)}
-                for size in range(1, len(order) + 1)
+                {"size": size, **self._figures(predict(order[:size]), test.label)} for size in range(1, len(order) + 1)
             )
             tables["panel_sizes"], genes = curves, order[: curves["auc"].argmax() + 1]
-            note = (
-                f"The ranking and the size, {len(genes)} genes, were chosen with the test patients in view."
-            )
+            note = f"The ranking and the size, {len(genes)} genes, were chosen with the test patients in view."
         tested = training.take(test.rows)
         judge = self.judge_against(unweighted(test.label), tested)
         evaluation = held_out("published", judge, predict(genes), {}, self.settings.seed)
@@ -189,9 +176,7 @@ class StageStudy(ClassifyingStudy[StageSettings]):
 
     def _figures(self, predictions: pd.DataFrame, late: np.ndarray) -> dict[str, float]:
         everyone, called = np.ones((1, len(late))), (predictions["label"] == self.labels[1]).to_numpy()
-        figures = {
-            "auc": auc(late, predictions["probability"].to_numpy(), everyone, np.zeros(len(late), int))
-        }
+        figures = {"auc": auc(late, predictions["probability"].to_numpy(), everyone, np.zeros(len(late), int))}
         return {name: values[0] for name, values in (figures | rates(late, called, everyone)).items()}
 
 
@@ -202,13 +187,9 @@ def library_scaled(patients: Patients) -> Features:
         rows = patients.cohorts == name
         if scale not in LOG_SCALES:
             counts = np.maximum(values[rows], 0)
-            values[rows] = np.log2(
-                1 + 1e6 * counts / np.maximum(np.nansum(counts, axis=1, keepdims=True), 1e-9)
-            )
+            values[rows] = np.log2(1 + 1e6 * counts / np.maximum(np.nansum(counts, axis=1, keepdims=True), 1e-9))
     if np.isnan(values).any():
-        values = np.where(
-            np.isnan(values), pd.DataFrame(values).mean().fillna(0).to_numpy(np.float32), values
-        )
+        values = np.where(np.isnan(values), pd.DataFrame(values).mean().fillna(0).to_numpy(np.float32), values)
     return Features(values, patients.genes.to_numpy(object), np.zeros(len(patients.genes), bool))
 
 

@@ -54,11 +54,7 @@ class Variant:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {
-            f"{name}.{key}": value
-            for name, step in self.pipeline.steps
-            for key, value in describe(step).items()
-        }
+        return {f"{name}.{key}": value for name, step in self.pipeline.steps for key, value in describe(step).items()}
 
     @property
     def recipe(self) -> str:

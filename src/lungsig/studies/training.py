@@ -31,9 +31,7 @@ def chosen_variants(study: Study) -> list[Variant]:
     known = [variant.name for variant in variants if variant.role != "yardstick"]
     if unknown := [name for name in named if name not in known]:
         raise InputError(f"Study {study.name} has no variant {some(unknown)}. It has {', '.join(known)}.")
-    return [
-        variant for variant in variants if not named or variant.name in named or variant.role != "candidate"
-    ]
+    return [variant for variant in variants if not named or variant.name in named or variant.role != "candidate"]
 
 
 def train_study(
@@ -45,10 +43,7 @@ def train_study(
     for variant in variants:
         result.variants[variant.name] = own = VariantResult(variant, notes=_caveats(variant, enrolment))
         if obstacle := variant.obstacle(training):
-            own.status, own.reason = (
-                "failed" if variant.name in study.settings.variants else "skipped",
-                obstacle,
-            )
+            own.status, own.reason = ("failed" if variant.name in study.settings.variants else "skipped", obstacle)
 
     runnable = [own.variant for own in _finished(result)]
     splits = [np.arange(len(training)), *training_rows(folds)]
@@ -115,10 +110,7 @@ def training_rows(folds: np.ndarray) -> list[np.ndarray]:
 
 def _caveats(variant: Variant, enrolment: Enrolment) -> list[str]:
     """Add to a variant's own caveat any source that matches no cohort, since a typo would hide contamination."""
-    cohorts, caveats = (
-        [enrolment.training, *enrolment.external.values()],
-        [variant.caveat] if variant.caveat else [],
-    )
+    cohorts, caveats = ([enrolment.training, *enrolment.external.values()], [variant.caveat] if variant.caveat else [])
     for name in variant.discovered_in:
         if name not in TCGA_SITES and not any(comes_from(patients, name) for patients in cohorts):
             caveats.append(f"It was discovered in {name}, which is taken to be none of these cohorts.")
@@ -142,9 +134,7 @@ def _fail(own: VariantResult, error: Exception) -> None:
     own.status, own.reason, own.model, own.evaluations = "failed", Failure.of(error).reason, None, []
 
 
-def _collect(
-    own: VariantResult, attempts: list[Fit | Failure], training: Patients, folds: np.ndarray
-) -> None:
+def _collect(own: VariantResult, attempts: list[Fit | Failure], training: Patients, folds: np.ndarray) -> None:
     """Keep the final model, and predict each test fold from its own."""
     for attempt in attempts:
         if isinstance(attempt, Failure):
@@ -164,9 +154,7 @@ def _collect(
 def _gene_table(final: Fit, per_fold: Sequence[Fit]) -> pd.DataFrame:
     """List the signature by weight, then the reference genes, with the share of folds that chose each."""
     model = final.model
-    chosen = pd.Series(
-        [gene for fit in per_fold for gene in fit.model.signature], dtype=object
-    ).value_counts()
+    chosen = pd.Series([gene for fit in per_fold for gene in fit.model.signature], dtype=object).value_counts()
     table = pd.DataFrame(index=pd.Index(model.genes, object, name="gene"))
     table["weight"] = final.weights.reindex(table.index, fill_value=0.0)
     table["weight"] *= model.units  # per standard deviation, whatever the features' unit
@@ -196,9 +184,7 @@ def _labelled(evaluation: Evaluation, variant: Variant, patients: Patients) -> E
     return evaluation
 
 
-def _evaluate_external(
-    result: StudyResult, name: str, patients: Patients, baselines: dict[str, VariantResult]
-) -> None:
+def _evaluate_external(result: StudyResult, name: str, patients: Patients, baselines: dict[str, VariantResult]) -> None:
     study = result.enrolment.study
     judge: Judge = study.judge(patients)
     predictions, notes = {}, {}

@@ -45,13 +45,10 @@ def read_stored_cohort(folder: Path) -> Cohort:
         expression = None
         if "genes" in about:
             values = np.load(folder / "expression.npy", mmap_mode="r")
-            expression = pd.DataFrame(
-                values, pd.Index(about["samples"], name="patient"), about["genes"], copy=False
-            )
+            expression = pd.DataFrame(values, pd.Index(about["samples"], name="patient"), about["genes"], copy=False)
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise InputError(
-            f"Can't open the cohort in {folder}: {error}. "
-            "If it was edited, undo that with `lungsig data restore`."
+            f"Can't open the cohort in {folder}: {error}. If it was edited, undo that with `lungsig data restore`."
         ) from error
     flags = {name: about[name] for name in ("scale", "simulated", "randomised")}
     return Cohort(

@@ -17,9 +17,7 @@ def create_workspace(root: Path) -> Workspace:
     """Write whichever of a workspace's files `root` lacks. None that is there is overwritten."""
     workspace = Workspace(root.resolve())
     if not workspace.data_record.exists() and any(workspace.data.glob("*")):
-        raise InputError(
-            f"{workspace.data} holds files of your own, and lungsig needs that name. Rename it first."
-        )
+        raise InputError(f"{workspace.data} holds files of your own, and lungsig needs that name. Rename it first.")
     for folder in (workspace.expectations, workspace.mlruns, workspace.reports):
         folder.mkdir(parents=True, exist_ok=True)
     templates = {

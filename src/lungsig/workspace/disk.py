@@ -68,10 +68,7 @@ def blaming_a_full_disk(folder: Path) -> Iterator[None]:
                 raise InputError(f"Can't write in {place}: {refusal.strerror}. {advice}") from error
         cause: BaseException | None = error
         while cause:
-            if isinstance(cause, sqlite3.Error) and str(cause) in (
-                "database or disk is full",
-                "disk I/O error",
-            ):
+            if isinstance(cause, sqlite3.Error) and str(cause) in ("database or disk is full", "disk I/O error"):
                 raise InputError(f"Can't write a database in {folder}: {cause}. {advice}") from error
             cause = cause.__context__
         raise

@@ -30,17 +30,7 @@ MARK = ".lungsig-inbox"
 # A file that changed more recently may still be on its way.
 SETTLE_SECONDS = 30
 # Hidden files, spreadsheets' locks, and copies in progress.
-IGNORED = (
-    ".*",
-    "~$*",
-    "*.part",
-    "*.partial",
-    "*.filepart",
-    "*.tmp",
-    "*.crdownload",
-    "Thumbs.db",
-    "desktop.ini",
-)
+IGNORED = (".*", "~$*", "*.part", "*.partial", "*.filepart", "*.tmp", "*.crdownload", "Thumbs.db", "desktop.ini")
 
 
 def make_inbox(inbox: Path, studies: list[str]) -> None:
@@ -63,9 +53,7 @@ def waiting(inbox: Path) -> list[Path]:
     batches = [batch for folder in folders for batch in (_listed(folder) if folder.is_dir() else [folder])]
     latest = time.time() - SETTLE_SECONDS
     return [
-        batch
-        for batch in batches
-        if _files(batch) and all(path.stat().st_mtime < latest for path in _files(batch))
+        batch for batch in batches if _files(batch) and all(path.stat().st_mtime < latest for path in _files(batch))
     ]
 
 
@@ -99,9 +87,7 @@ def score_batch(workspace: Workspace, inbox: Path, batch: Path) -> str:
 def _read(workspace: Workspace, batch: Path, model: Model, platform: str | None) -> pd.DataFrame:
     parts = {"clinical": [batch], "expression": [], "annotation": []}
     if batch.is_dir():
-        parts = {
-            role: [path for path in _listed(batch) if path.name.lower().startswith(role)] for role in parts
-        }
+        parts = {role: [path for path in _listed(batch) if path.name.lower().startswith(role)] for role in parts}
     if not parts["clinical"] or len(parts["expression"]) > 1 or len(parts["annotation"]) > 1:
         raise InputError(
             "A folder needs a file named clinical, and may have one named expression and one named annotation, "

@@ -42,14 +42,10 @@ class Server(NamedTuple):
         else:
             try:
                 # The port is open already, so this waits for as long as the server takes.
-                httpx.get(
-                    f"{self.address}/api/health", timeout=START_SECONDS, trust_env=False
-                ).raise_for_status()
+                httpx.get(f"{self.address}/api/health", timeout=START_SECONDS, trust_env=False).raise_for_status()
             except httpx.HTTPError as error:
                 (self.home / "started").unlink(missing_ok=True)
-                raise InputError(
-                    f"Prefect's server didn't start. Check the free space, and see {self.log}."
-                ) from error
+                raise InputError(f"Prefect's server didn't start. Check the free space, and see {self.log}.") from error
             (self.home / "started").touch()
         bars.advance(bar)
         return imported
@@ -92,9 +88,7 @@ def prefect_server(workspace: Workspace, ui_port: int | None = None) -> Iterator
             raise InputError(f"Can't listen on 127.0.0.1, port {ui_port or 0}. Choose another with --port.")
         address = f"http://127.0.0.1:{port}"
         # A proxy would be sent the password, and couldn't reach loopback.
-        unproxied = ",".join(
-            filter(None, [os.environ.get("no_proxy", os.environ.get("NO_PROXY")), "127.0.0.1"])
-        )
+        unproxied = ",".join(filter(None, [os.environ.get("no_proxy", os.environ.get("NO_PROXY")), "127.0.0.1"]))
         os.environ.update(PREFECT_API_URL=f"{address}/api", no_proxy=unproxied)
         try:
             yield Server(address, home, workspace.log)

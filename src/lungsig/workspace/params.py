@@ -63,10 +63,7 @@ def _plan(params: Params, name: str, flags: Mapping[str, Any], real: list[str]) 
     if "covariates" in (params.studies.get(name) or {}):
         entry.setdefault("covariates", [])
     entry = {"seed": params.seed, **entry, **flags}
-    settings_type, demo = (
-        KINDS[kind].settings_type,
-        dict(params.demo.get(name) or params.demo.get(kind) or {}),
-    )
+    settings_type, demo = (KINDS[kind].settings_type, dict(params.demo.get(name) or params.demo.get(kind) or {}))
     demo_cohorts = {key: demo.pop(key) for key in ("train", "external") if key in demo}
     settings = _parse(settings_type, entry, f"study {name}")
     if not settings.train:
@@ -94,6 +91,4 @@ def _parse(kind: type[Parsed], content: Any, place: str) -> Parsed:
             if len(problem["loc"]) == 1:
                 close = get_close_matches(key, list(kind.model_fields), 1) or kind.model_fields
                 advice += f"; did you mean {' or '.join(close)}"
-        raise InputError(
-            f"In {place}, `{key}` is wrong. {advice}. Correct the flag or params.yaml."
-        ) from error
+        raise InputError(f"In {place}, `{key}` is wrong. {advice}. Correct the flag or params.yaml.") from error

@@ -18,9 +18,7 @@ from lungsig.workspace.versions import verified_hash
 log = logging.getLogger(__name__)
 
 
-def open_model(
-    workspace: Workspace, study: str, variant: str | None, platform: str | None
-) -> tuple[Model, str]:
+def open_model(workspace: Workspace, study: str, variant: str | None, platform: str | None) -> tuple[Model, str]:
     """Return the champion, or a variant of the latest run, and its version, calibrated for `platform`."""
     store = Store(workspace.mlruns)
     model, version = load_frozen(store, _run_id(store, study, variant))
@@ -37,11 +35,7 @@ def describe_model(workspace: Workspace, study: str, variant: str | None) -> dic
     """Name the model that `open_model` gives, and its outcome."""
     store = Store(workspace.mlruns)
     run = store.client.get_run(_run_id(store, study, variant)).data
-    return {
-        "study": study,
-        "variant": run.tags["variant"],
-        "outcome": outcome_name(run.tags["kind"], run.params),
-    }
+    return {"study": study, "variant": run.tags["variant"], "outcome": outcome_name(run.tags["kind"], run.params)}
 
 
 def _run_id(store: Store, study: str, variant: str | None) -> str:

@@ -82,9 +82,7 @@ def _keys(workspace: Workspace, store: Store) -> dict[str, str]:
     return keys
 
 
-def _write(
-    workspace: Workspace, store: Store, keys: dict[str, str], knowledge: "Knowledge", reuse: bool
-) -> Path:
+def _write(workspace: Workspace, store: Store, keys: dict[str, str], knowledge: "Knowledge", reuse: bool) -> Path:
     from lungsig.report.templating import fill
 
     chapters = []
@@ -100,9 +98,7 @@ def _write(
     return path
 
 
-def _draw(
-    store: Store, study: str, knowledge: "Knowledge", folder: Path, earlier: list[str]
-) -> dict[str, Any]:
+def _draw(store: Store, study: str, knowledge: "Knowledge", folder: Path, earlier: list[str]) -> dict[str, Any]:
     """Write a study's files. Of what the folder holds, only the `earlier` chapter's files are removed."""
     from lungsig.report.chapter import write_chapter
     from lungsig.report.logged import read_logged

@@ -54,10 +54,7 @@ def reproduce(workspace: Workspace, name: str, number: int | None) -> Reproducti
         version = known[number]
     run_id = str(version.run_id)
     parent = store.client.get_run(store.client.get_run(run_id).data.tags["mlflow.parentRunId"])
-    results, recipe = (
-        store.read_json(parent.info.run_id, "results.json"),
-        store.read_json(run_id, "recipe.json"),
-    )
+    results, recipe = (store.read_json(parent.info.run_id, "results.json"), store.read_json(run_id, "recipe.json"))
     # A defended champion's recipe comes from earlier settings than the study that it ran in.
     study, source = (_study(results["kind"], name, own["settings"]) for own in (results, recipe))
     variant = next((own for own in source.variants() if own.name == recipe["variant"]), None)
@@ -68,15 +65,11 @@ def reproduce(workspace: Workspace, name: str, number: int | None) -> Reproducti
 
     digests = {cohort: parent.data.params[f"digest.{cohort}"] for cohort in study.settings.cohorts}
     with tempfile.TemporaryDirectory(dir=workspace.state, ignore_cleanup_errors=True) as scratch:
-        enrolment = enrol(
-            study, _recorded_cohorts(workspace, version.tags["dvc_hash"], digests, Path(scratch))
-        )
+        enrolment = enrol(study, _recorded_cohorts(workspace, version.tags["dvc_hash"], digests, Path(scratch)))
         with threadpool_limits(1):
             again = fit_variant(enrolment.study, variant, enrolment.training, Shared()).model
             difference = _difference(load_frozen(store, run_id)[0], again, enrolment)
-    return Reproduction(
-        str(version.version), version.tags, study.settings.seed, len(enrolment.training), difference
-    )
+    return Reproduction(str(version.version), version.tags, study.settings.seed, len(enrolment.training), difference)
 
 
 def _study(kind: str, name: str, settings: dict) -> Study:
@@ -86,14 +79,10 @@ def _study(kind: str, name: str, settings: dict) -> Study:
     )
 
 
-def _recorded_cohorts(
-    workspace: Workspace, dvc_hash: str, digests: dict[str, str], scratch: Path
-) -> dict[str, Cohort]:
+def _recorded_cohorts(workspace: Workspace, dvc_hash: str, digests: dict[str, str], scratch: Path) -> dict[str, Cohort]:
     """Take each cohort from `data/` if it is still the same, and otherwise from the recorded version."""
     cohorts = {
-        name: read_stored_cohort(workspace.data / name)
-        for name in present_cohorts(workspace)
-        if name in digests
+        name: read_stored_cohort(workspace.data / name) for name in present_cohorts(workspace) if name in digests
     }
     if changed := [name for name in digests if name not in cohorts or cohorts[name].digest != digests[name]]:
         copy_version(workspace, dvc_hash, changed, scratch)

@@ -37,9 +37,7 @@ class Finding(NamedTuple):
         return about | {"rows": len(self.rows), "problem": self.problem, "remedy": self.remedy}
 
     def __str__(self) -> str:
-        where = (
-            f" {len(self.rows):,} of its {ROWS_NAMED[self.suite]}: {some(self.rows)}." if self.rows else ""
-        )
+        where = f" {len(self.rows):,} of its {ROWS_NAMED[self.suite]}: {some(self.rows)}." if self.rows else ""
         found = f" Found {some(self.values)}." if self.values and self.status == "failed" else ""
         return f"{self.cohort}, column {self.column}: {self.problem}{where}{found} {self.remedy}"
 
@@ -69,13 +67,9 @@ def _suite(path: Path, table: pd.DataFrame) -> gx.ExpectationSuite:
             if not entry.get("meta", {}).get("optional") or entry["kwargs"].get("column") in table
         ]
     except FileNotFoundError:
-        raise InputError(
-            f"The suite {path} is missing. `lungsig init` writes the default one again."
-        ) from None
+        raise InputError(f"The suite {path} is missing. `lungsig init` writes the default one again.") from None
     except (yaml.YAMLError, GreatExpectationsError, AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The suite {path} can't be used: {' '.join(str(error).split())}. Correct it."
-        ) from error
+        raise InputError(f"The suite {path} can't be used: {' '.join(str(error).split())}. Correct it.") from error
     return gx.ExpectationSuite(path.stem, expectations)
 
 
@@ -85,17 +79,10 @@ def _finding(cohort: str, path: Path, table: pd.DataFrame, result: Any) -> Findi
     problem = config.meta.get("problem", f"It breaks {config.type} in {path.name}.")
     remedy = config.meta.get("remedy", "")
     if column and column not in table:
-        problem, remedy = (
-            f"{path.name} expects this column, which is absent.",
-            "Add it, or mark the check optional.",
-        )
+        problem, remedy = (f"{path.name} expects this column, which is absent.", "Add it, or mark the check optional.")
     status = "passed" if result.success else "failed" if config.severity == "critical" else "warning"
     broken = [] if result.success else details.get("unexpected_index_list", [])
     rows = list(table.index[broken].unique()) if path.stem in ROWS_NAMED else []
     values = table[column].iloc[broken].dropna().unique() if broken else []
-    shown = [
-        f"{value:.4g}" if isinstance(value, float) else value
-        for value in values
-        if value not in (False, *rows)
-    ]
+    shown = [f"{value:.4g}" if isinstance(value, float) else value for value in values if value not in (False, *rows)]
     return Finding(cohort, path.stem, column, config.type, status, problem, remedy, rows, shown)

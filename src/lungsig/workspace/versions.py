@@ -81,9 +81,7 @@ def verified_hash(workspace: Workspace) -> str:
             changes = repo.status(targets=[str(workspace.data_record)])
             states = [str(change) for listed in changes.values() for change in listed]
             # Data that came without its cache, as in a copied folder, may still be the accepted version.
-            if not states or (
-                all("not in cache" in state for state in states) and _hash_now(repo) == accepted
-            ):
+            if not states or (all("not in cache" in state for state in states) and _hash_now(repo) == accepted):
                 return accepted
     raise InputError(
         f"The files in {workspace.data} no longer match the version recorded in data.dvc. "
@@ -139,9 +137,7 @@ def copy_version(workspace: Workspace, dvc_hash: str, cohorts: Sequence[str], fo
                 )
 
         require([version := HashInfo("md5", dvc_hash)])
-        files = {
-            folder.joinpath(*parts): one for parts, _, one in Tree.load(cache, version) if parts[0] in cohorts
-        }
+        files = {folder.joinpath(*parts): one for parts, _, one in Tree.load(cache, version) if parts[0] in cohorts}
         require(list(files.values()))
         for path, one in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
