@@ -11,7 +11,7 @@ import pandas as pd
 from .fields import Field
 from .model import Model
 from .platform import Platform
-from .spellings import respell
+from .spellings import respell, respelled
 
 # Mean distances from a platform's usual values, in standard deviations. Its own patients lie near 0.8.
 UNUSUAL_DISTANCE = 1.6
@@ -70,7 +70,7 @@ def _numbers(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndar
 
 
 def _categories(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndarray:
-    values = respell(field.name, _column(table, field.name)).to_numpy()
+    values = respelled(field.name, _column(table, field.name))
     if not field.terms:
         return values
     known = np.logical_or.reduce([values == level for level in field.accepted])
@@ -81,10 +81,11 @@ def _categories(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.n
 def _gene_values(model: Model, table: pd.DataFrame) -> np.ndarray:
     """Return float32 values, as cohorts are stored, so that every way in gives the same answer."""
     genes = table.reindex(columns=model.genes)
-    if any(dtype.kind not in "fiu" for dtype in genes.dtypes):
-        genes = genes.apply(_as_numbers)
+    values = genes.to_numpy()
+    if values.dtype.kind not in "fiu":
+        values = genes.apply(_as_numbers).to_numpy().reshape(genes.shape)
     with np.errstate(over="ignore"):
-        values = genes.to_numpy(np.float32, na_value=np.nan, copy=True)
+        values = values.astype(np.float32)
     values[np.isinf(values)] = np.nan
     return values
 

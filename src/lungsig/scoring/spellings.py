@@ -117,10 +117,14 @@ def respell(field: str, values: pd.Series) -> pd.Series:
     Any spelling of "missing" becomes NaN. Text that isn't understood, and that of a field without
     levels, is only stripped of spaces. `substage` is read from the same text as `stage`.
     """
-    codes, distinct = pd.factorize(values)
+    return pd.Series(respelled(field, values), index=values.index, name=values.name, dtype=object)
+
+
+def respelled(field: str, values: pd.Series) -> np.ndarray:
+    """Do what `respell` does without building a Series, which would double the time for one patient."""
+    codes, distinct = pd.factorize(values.to_numpy() if values.dtype == object else values)
     # A missing value has the code -1, which picks the last entry.
-    spelled = np.array([*(spelling(field, value) or np.nan for value in distinct), np.nan], dtype=object)
-    return pd.Series(spelled[codes], index=values.index, name=values.name, dtype=object)
+    return np.array([*(spelling(field, value) or np.nan for value in distinct), np.nan], dtype=object)[codes]
 
 
 def _substage(word: str) -> str | None:
