@@ -1,6 +1,5 @@
 """Files, folders and archives as bytes, within stated limits. Nothing is ever unpacked onto the disk."""
 
-import gzip
 import io
 import re
 import tarfile
@@ -12,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
+from zlib_ng import gzip_ng, zlib_ng
 
 from lungsig.errors import InputError
 
@@ -120,9 +120,10 @@ def _gunzipped(file: File) -> File:
         return file
     packed, unpacked = io.BytesIO(file.data), io.BytesIO()
     try:
-        with gzip.open(packed) as stream:
+        # Twice as fast as the standard library's.
+        with gzip_ng.open(packed) as stream:
             while unpacked.write(stream.read(2**22)):
                 check_unpacked(file.name, unpacked.tell(), packed.tell())
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib_ng.error) as error:
         raise damaged(file.name, error) from error
     return File(file.name, unpacked.getvalue())
