@@ -124,6 +124,6 @@ def _gunzipped(file: File) -> File:
         with gzip_ng.open(packed) as stream:
             while unpacked.write(stream.read(2**22)):
                 check_unpacked(file.name, unpacked.tell(), packed.tell())
-    except (OSError, EOFError, zlib_ng.error) as error:
+    except (OSError, EOFError, zlib_ng.error) as error:  # type: ignore[misc]  # Its stubs call the error a value.
         raise damaged(file.name, error) from error
     return File(file.name, unpacked.getvalue())
