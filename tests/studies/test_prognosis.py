@@ -119,7 +119,7 @@ def test_a_real_signature_beats_random_sets_and_an_arbitrary_one_does_not():
 def test_missing_expression_values_are_counted():
     cohort = simulated()
     cohort.expression.iloc[:3, 0] = np.nan
-    result = studied("prognosis", edited(cohort), variants=["panel"])
+    result = studied("prognosis", cohort, variants=["panel"])
     assert result.enrolment.notes == ["sim: 3 missing expression values are taken as their gene's mean."]
     assert result.variants["panel"].out_of_fold[0]["risk_score"].notna().all()
 

@@ -23,10 +23,19 @@ def test_gene_only_variants_find_nothing_in_shuffled_outcomes():
     assert np.mean(figures, axis=0) == pytest.approx([0.5] * 3, abs=0.04)
 
 
-def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "settings", "variants"),
+    [
+        ("prognosis", SMALL | LISTS, 7),
+        ("stage", {"top_genes": 80, "panel_sizes": 2, "trees": 5}, 8),
+        ("recurrence", {"population": 4, "generations": 1, "trees": 5}, 8),
+        ("hybrid", {"population": 5, "generations": 1, "feedback_samples": 1}, 4),
+    ],
+)
+def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch, kind, settings, variants):
     """The folds are pinned, since they are balanced by outcome. All else is the real path."""
     cohorts = [simulated("a", patients=150), simulated("b", seed=1, patients=100, assay="array")]
-    enrolment = enrolled("prognosis", *cohorts, train=["a", "b"], **SMALL, **LISTS)
+    enrolment = enrolled(kind, *cohorts, train=["a", "b"], **settings)
     folds = np.arange(250)[None] % 2
     monkeypatch.setattr("lungsig.studies.training.make_folds", lambda *_: folds)
 
@@ -39,10 +48,11 @@ def test_a_test_fold_changes_nothing_that_is_fitted(monkeypatch):
 
     before, after = (train_study(one, chosen_variants(one.study)).variants for one in (enrolment, tampered))
     finished = [name for name, own in before.items() if own.status == "finished"]
-    assert len(finished) == 7
+    assert len(finished) == variants
     for name in finished:
         assert before[name].out_of_fold[0].iloc[0].equals(after[name].out_of_fold[0].iloc[0]), name
-        assert not before[name].out_of_fold[0].iloc[1].equals(after[name].out_of_fold[0].iloc[1]), name
+        # The other fold trains on the changed patients, so there the change must show.
+        assert not before[name].out_of_fold[0][1::2].equals(after[name].out_of_fold[0][1::2]), name
 
 
 def test_an_external_cohorts_outcomes_change_no_model():
