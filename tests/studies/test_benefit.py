@@ -122,6 +122,7 @@ def test_the_landmark_removes_a_gain_that_is_only_immortal_time():
     result = studied("benefit", cohort, min_benefit_months=0)
     values = metrics(result, "treat-all")
     assert values["policy_value_without_landmark"].value > 4 and abs(values["policy_value"].value) < 2
+    assert f": {(cohort.clinical['os_days'] <= 182).sum()} who died or were lost" in result.enrolment.notes[0]
     assert abs(result.variants["treat-all"].out_of_fold[0]["benefit_months"].mean()) < 2
 
 

@@ -183,13 +183,15 @@ class BenefitStudy(Study[BenefitSettings]):
                 notes.append(f"{name} is declared randomised: only censoring is assumed to be uninformative.")
                 continue
             sites = patients.clinical.loc[name].reindex(columns=["site"])["site"]
+            early = (self.outcome(patients)["years"][patients.cohorts == name] <= settings.landmark_months / 12).sum()
             known = ", ".join(settings.covariates + ["site"] * (sites.nunique() > 1)) or "chance"
             notes.append(
                 f"{name} is taken as observational. Its results assume that nothing that affects survival decided "
                 f"who got chemotherapy, other than {known}, and that censoring is uninformative. Patients whose "
                 f"chance of it was under {OVERLAP[0]:.0%} or over {OVERLAP[1]:.0%} aren't judged. Deaths before "
                 "chemotherapy could start flatter it, so models and figures begin at a landmark, "
-                f"{settings.landmark_months:g} months after surgery."
+                f"{settings.landmark_months:g} months after surgery: {early} who died or were lost by then "
+                "are left out of them."
             )
         return notes
 
