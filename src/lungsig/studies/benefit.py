@@ -34,7 +34,7 @@ from lungsig.selectors.elastic_net import ElasticNetScreen
 from lungsig.selectors.modified_covariate import ModifiedCovariateScreen
 from lungsig.studies.benefit_published import published_split
 from lungsig.studies.random_sets import RANDOM_SET_PENALTY, set_scores
-from lungsig.studies.settings import StudySettings
+from lungsig.studies.settings import PanelGenes, StudySettings
 from lungsig.studies.study import Shared, Study, Variant
 
 LEAST_OVERLAP = 0.5
@@ -46,7 +46,7 @@ class BenefitSettings(StudySettings):
     bags: int = Field(default=200, ge=2)
     trees: PositiveInt = 1000
     forest_grid: PositiveInt = 10
-    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
+    panel_genes: PanelGenes = 50
 
 
 class BenefitStudy(Study[BenefitSettings]):
@@ -133,8 +133,11 @@ class BenefitStudy(Study[BenefitSettings]):
     def exclusions(self, clinical: pd.DataFrame) -> dict[str, np.ndarray]:
         return super().exclusions(clinical) | {"unknown treatment": ~clinical["chemo"].isin(["yes", "no"]).to_numpy()}
 
+    def _past_landmark(self, patients: Patients) -> np.ndarray:
+        return past_landmark(patients, self.outcome(patients)["years"], self.settings.landmark_months / 12)
+
     def learnable(self, patients: Patients) -> Patients:
-        past = past_landmark(patients, self.outcome(patients)["years"], self.settings.landmark_months / 12)
+        past = self._past_landmark(patients)
         return patients if past.all() else patients.take(np.flatnonzero(past))
 
     def outcome(self, patients: Patients) -> np.ndarray:
@@ -183,7 +186,7 @@ class BenefitStudy(Study[BenefitSettings]):
                 notes.append(f"{name} is declared randomised: only censoring is assumed to be uninformative.")
                 continue
             sites = patients.clinical.loc[name].reindex(columns=["site"])["site"]
-            early = (self.outcome(patients)["years"][patients.cohorts == name] <= settings.landmark_months / 12).sum()
+            early = (~self._past_landmark(patients) & (patients.cohorts == name)).sum()
             known = ", ".join(settings.covariates + ["site"] * (sites.nunique() > 1)) or "chance"
             notes.append(
                 f"{name} is taken as observational. Its results assume that nothing that affects survival decided "

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, FiniteFloat, PositiveInt, field_validator
+from pydantic import FiniteFloat, PositiveInt, field_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
@@ -31,7 +31,7 @@ from lungsig.selectors.gene_list import GeneList
 from lungsig.selectors.minimal_depth import MinimalDepthSeeds
 from lungsig.studies.fitting import fit_variant, predict_patients
 from lungsig.studies.random_sets import cox_scores
-from lungsig.studies.settings import Name, Names, Strict, StudySettings
+from lungsig.studies.settings import Name, Names, PanelGenes, Strict, StudySettings
 from lungsig.studies.study import Shared, Study, Variant
 
 
@@ -80,7 +80,7 @@ class PrognosisSettings(StudySettings):
     trees: PositiveInt = 1000
     candidates: PositiveInt = 100
     max_genes: PositiveInt = 30
-    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
+    panel_genes: PanelGenes = 50
     signatures: dict[Name, Signature] = {}
 
 

@@ -30,7 +30,7 @@ from lungsig.selectors.vote import RankerVote
 from lungsig.studies.classifying import unweighted
 from lungsig.studies.horizon import HorizonStudy
 from lungsig.studies.random_sets import cox_scores
-from lungsig.studies.settings import StudySettings
+from lungsig.studies.settings import PanelGenes, StudySettings
 from lungsig.studies.study import Shared, Variant
 
 SEARCH_TREES = 10  # WEKA's default in the paper's day
@@ -52,7 +52,7 @@ class RecurrenceSettings(StudySettings):
     crossover: float = Field(0.485, ge=0, le=1)
     mutation: float = Field(0.203, ge=0, le=1)
     trees: PositiveInt = 100
-    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
+    panel_genes: PanelGenes = 50
 
 
 class Standardised(NamedTuple):

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lungsig.cohort.cohort import Cohort
-from lungsig.preprocess.identity import find_same_patients
+from lungsig.preprocess.identity import Patient, find_same_patients
 
-Patient = tuple[str, str]  # cohort, id
 # How far two records of one patient may differ. Follow-up is left out, since it grows between releases.
 TOLERANCES = {"age": 1.0, "sex": 0, "stage": 0}
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from lungsig.cohort.endpoints import Endpoint
+from lungsig.preprocess.inputs import REFERENCE_GENES
 
 
 def _listed(value: Any) -> Any:
@@ -13,6 +14,8 @@ def _listed(value: Any) -> Any:
 
 # The name of a study or variant, which goes into paths and MLflow's names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+# How many genes a panel measures, its reference genes included.
+PanelGenes = Annotated[int, Field(gt=REFERENCE_GENES)]
 # A list of names, or one name by itself.
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 

@@ -28,7 +28,7 @@ from lungsig.selectors.gene_list import GeneList
 from lungsig.selectors.wilcoxon import IncrementalSelection, WilcoxonRanking, rank_genes
 from lungsig.studies.classifying import ClassifyingStudy, unweighted
 from lungsig.studies.enrolment import FEWEST_EVENTS
-from lungsig.studies.settings import Names, StudySettings
+from lungsig.studies.settings import Names, PanelGenes, StudySettings
 from lungsig.studies.study import Shared, Variant
 
 LATE_STAGES = ["III", "IV"]
@@ -56,7 +56,7 @@ class StageSettings(StudySettings):
     top_genes: PositiveInt = 500
     panel_sizes: PositiveInt = 10
     trees: PositiveInt = 100
-    panel_genes: int = Field(default=50, gt=REFERENCE_GENES)
+    panel_genes: PanelGenes = 50
 
 
 class StageStudy(ClassifyingStudy[StageSettings]):
