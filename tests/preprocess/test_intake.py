@@ -119,12 +119,18 @@ def test_a_patient_alone_gets_the_genes_that_the_cohort_gave(files):
     assert alone.to_dict() == {"TP53": {"P-2": 6}} == cohort.expression.iloc[1:, :1].to_dict()
 
 
+def test_a_patient_to_score_gets_the_very_values_that_are_stored(files):
+    paths = files(CLINICAL, "gene,007,P-2\nTP53,0.1,1.7\nTP53,0.7,2.3\nTP53,1.3,0.9\n")
+    stored = read_cohort("x", *paths, log10=True).expression
+    assert read_patients(*paths, log10=True)["TP53"].tolist() == stored["TP53"].tolist()
+
+
 @pytest.mark.parametrize("turned", [False, True])
 def test_scoring_keeps_every_row_and_each_bad_cell(files, turned):
     clinical = "patient,age,OS.time,status\nb,old,x,2\nc,50,,1\na,61,,\na,62,,\n"
     values = pd.DataFrame({"a": ["1", "2", "3"], "b": ["low", "4", "5"]}, ["TP53", "EGFR", "MYC"])
     table = read_patients(*files(clinical, (values.T if turned else values).to_csv()), genes=["TP53", "EGFR"])
-    assert table["EGFR"].dtype == float
+    assert table["EGFR"].dtype == np.float32
     assert "MYC" not in table
     rows = [("b", "old", "low", 4), ("c", 50, 0, 0), ("a", 61, 1, 2), ("a", 62, 1, 2)]
     assert list(table[["age", "TP53", "EGFR"]].map(lambda cell: 0 if pd.isna(cell) else cell).itertuples()) == rows

@@ -27,7 +27,7 @@ SHEET = lines(
 
 def download(folder, files):
     write(folder / "gdc_sample_sheet.2026-01-01.tsv", SHEET)
-    return gdc.read_download(write(folder / "gdc_download.tar.gz", gzip.compress(tar(files))), np.float32)
+    return gdc.read_download(write(folder / "gdc_download.tar.gz", gzip.compress(tar(files))))
 
 
 def test_one_primary_tumour_for_each_patient(tmp_path):
@@ -50,9 +50,9 @@ def test_cut_star_file_is_refused(tmp_path_factory, size):
 
 def test_htseq_needs_its_closing_rows():
     data = htseq_counts({"ENSG1.1": 5, "ENSG2.1": 0})
-    assert gdc.read_counts(File("x", data), "A", np.float32).values.tolist() == [[5, 0]]
+    assert gdc.read_counts(File("x", data), "A").values.tolist() == [[5, 0]]
     with pytest.raises(InputError, match="cut short"):
-        gdc.read_counts(File("x", data[:20]), "A", np.float32)
+        gdc.read_counts(File("x", data[:20]), "A")
 
 
 def test_a_case_keeps_its_primary_diagnosis():
@@ -63,11 +63,11 @@ def test_a_case_keeps_its_primary_diagnosis():
 
 
 def test_real_download(real_data):
-    matrix = gdc.read_download(real_data / "formats/gdc/download", np.float32)
+    matrix = gdc.read_download(real_data / "formats/gdc/download")
     assert matrix.values.shape == (5, 60483)
     assert matrix.values[matrix.samples == "TCGA-18-3410", :2].tolist() == [[2286, 1]]
 
 
 def test_real_star_layout(real_data):
-    matrix = gdc.read_counts(read_file(real_data / "formats/gdc/star_counts_layout.tsv.gz"), "A", np.float32)
+    matrix = gdc.read_counts(read_file(real_data / "formats/gdc/star_counts_layout.tsv.gz"), "A")
     assert (matrix.symbols[0], matrix.values[0, 0]) == ("TSPAN6", 429)

@@ -23,14 +23,14 @@ def test_characteristics_are_parsed_by_key_within_each_sample():
 
 
 def test_values():
-    matrix = geo.read_series_values(File("x", SERIES), np.float32)
+    matrix = geo.read_series_values(File("x", SERIES))
     np.testing.assert_array_equal(matrix.values, [[1.5, 3], [2, np.nan]])
     assert not matrix.log10
 
 
 def test_series_without_values_points_to_its_supplementary_files():
     with pytest.raises(InputError, match="supplementary"):
-        geo.read_series_values(File("x", series_matrix(SAMPLES, {})), np.float32)
+        geo.read_series_values(File("x", series_matrix(SAMPLES, {})))
 
 
 def test_platform(tmp_path):
@@ -50,7 +50,7 @@ def test_damage_never_shortens_the_cohort(place, byte):
     with suppress(InputError):
         assert len(geo.read_samples(file)) == 2
     with suppress(InputError):
-        assert geo.read_series_values(file, np.float32).values.shape == (2, 2)
+        assert geo.read_series_values(file).values.shape == (2, 2)
 
 
 @pytest.mark.parametrize(
@@ -59,9 +59,9 @@ def test_damage_never_shortens_the_cohort(place, byte):
 )
 def test_real_series(real_data, name, shape, first, log10):
     file = read_file(real_data / f"formats/geo/{name}_series_matrix.txt.gz")
-    matrix = geo.read_series_values(file, np.float64)
+    matrix = geo.read_series_values(file)
     assert (matrix.values.shape, matrix.log10, len(geo.read_samples(file))) == (shape, log10, shape[0])
-    assert matrix.values[0, 0] == first if first else matrix.values[0, -1] == 0.126563393
+    assert matrix.values[0, 0 if first else -1] == np.float32(first or 0.126563393)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ RmaReference = dict[str, np.ndarray]
 
 
 def read_expression(
-    path: Path, records: Records, dtype: type, cdf: Path | None = None, reference: RmaReference | None = None
+    path: Path, records: Records, cdf: Path | None = None, reference: RmaReference | None = None
 ) -> tuple[Matrix, RmaReference | None]:
     """Read a table, a series matrix, a GDC download or CEL files. CEL files are fitted with `cdf`, or else
     processed one by one against `reference`."""
@@ -32,17 +32,17 @@ def read_expression(
         if (first := next(scans, None)) is None:
             if next(read_members(path, gdc.COUNT_FILES), None) is None:
                 raise InputError(f"{path} holds neither CEL files nor GDC count files. Name the table itself.")
-            return gdc.read_download(path, dtype), None
+            return gdc.read_download(path), None
     else:
         first, scans = read_file(path), iter(())
         if geo.is_series(first):
-            return geo.read_series_values(first, dtype), None
+            return geo.read_series_values(first), None
         if gdc.is_counts(first):
             if len(patients := records.columns.table.index) != 1:
                 raise InputError(f"{path} holds one unnamed sample. Pass its folder, with the GDC's sample sheet.")
-            return gdc.read_counts(first, patients[0], dtype), None
+            return gdc.read_counts(first, patients[0]), None
         if not cel.is_cel(first) and not path.name.lower().endswith((".cel", ".cel.gz")):
-            return _upright(read_matrix(first, dtype), records), None
+            return _upright(read_matrix(first), records), None
 
     # Imported here, as numba and SciPy take longer to load than most tables do to read.
     from lungsig.preprocess.rma import apply_rma, fit_rma

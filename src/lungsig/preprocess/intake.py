@@ -72,7 +72,7 @@ def read_cohort(
 
     values, reference, about_values = None, None, list[str]()
     if expression is not None:
-        matrix, reference = read_expression(expression, records, np.float32, cdf)
+        matrix, reference = read_expression(expression, records, cdf)
         matrix = _patients_only(matrix, records, kept, expression, about_values)
         if cdf and reference is None:
             raise InputError(f"{expression} holds no CEL files. Leave out --cdf.")
@@ -131,14 +131,15 @@ def read_patients(
     table = clean(records.columns, outcomes=False)
     if expression is None:
         return _with_own_genes(table, genes or (), gene_index)
-    matrix = _in_base_two(read_expression(expression, records, np.float64, reference=rma_reference)[0], log10)
+    matrix, _ = read_expression(expression, records, reference=rma_reference)
     samples, tumour, ids = link(matrix, records, expression)
     names, _ = gene_of_each_feature(matrix, annotation, gene_index, genes or ())
     chosen = pd.Index(names).isin(set(names) - {""} if genes is None else genes)
-    merged, found = merge_features(matrix.values if chosen.all() else matrix.values[:, chosen], names[chosen])
+    matrix, names = _in_base_two(matrix.with_features(chosen), log10), names[chosen]
+    merged, found = merge_features(matrix.values, names)
     values = pd.DataFrame(merged, samples, found, copy=False)
 
-    gene_of = dict(zip(matrix.features[chosen], names[chosen], strict=True)) if matrix.unreadable else {}
+    gene_of = dict(zip(matrix.features, names, strict=True)) if matrix.unreadable else {}
     texts: dict[str, dict[str, str]] = {}
     for (sample, feature), cell in matrix.unreadable.items():
         if feature in gene_of:
@@ -174,7 +175,7 @@ def _in_base_two(matrix: Matrix, log10: bool) -> Matrix:
         return matrix
     if matrix.scale:
         raise InputError(f"These files give {matrix.scale} values, not log10. Leave out --log10.")
-    return replace(matrix, values=matrix.values * matrix.values.dtype.type(np.log2(10)), log10=True)
+    return replace(matrix, values=matrix.values * np.float32(np.log2(10)), log10=True)
 
 
 def _patients_only(matrix: Matrix, records: Records, kept: np.ndarray, path: Path, notes: list[str]) -> Matrix:
@@ -205,11 +206,10 @@ def _patients_only(matrix: Matrix, records: Records, kept: np.ndarray, path: Pat
     patients = samples.where(np.isnan(row), records.columns.table.index[np.nan_to_num(row).astype(int)])
     order = np.flatnonzero(used)[np.argsort(row[used], kind="stable")]
     values = matrix.values if np.array_equal(order, np.arange(len(samples))) else matrix.values[order]
-    values = values if features.all() else values[:, features]
-    if not np.isfinite(values[:1]).any() and not np.isfinite(values).any():
+    matrix = replace(matrix, samples=patients[order], values=values).with_features(features)
+    if not np.isfinite(matrix.values[:1]).any() and not np.isfinite(matrix.values).any():
         raise InputError(f"{path} has no expression values for these patients. Check the file.")
-    symbols = None if matrix.symbols is None else matrix.symbols[features]
-    return replace(matrix, samples=patients[order], features=matrix.features[features], values=values, symbols=symbols)
+    return matrix
 
 
 def _genes(

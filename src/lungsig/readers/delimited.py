@@ -34,10 +34,8 @@ class Grid(NamedTuple):
     thousands: bool = True
 
 
-def read_delimited(
-    file: File, is_label: IsLabel | None = None, number: pa.DataType | None = None, quoted: bool = True
-) -> Grid:
-    """Read UTF-8 as text. With `is_label`, the other columns come as `number` if all cells are plain."""
+def read_delimited(file: File, is_label: IsLabel | None = None, quoted: bool = True) -> Grid:
+    """Read UTF-8 as text. With `is_label`, the other columns come as float32 if all cells are plain."""
     lines = _head(file)
     try:
         delimiter, rows = _split([line[0].decode() for line in lines], quoted)
@@ -82,7 +80,7 @@ def read_delimited(
 
     if not body:
         raise InputError(f"{file.name} has no rows below its header. Check that it was saved whole.")
-    text = pa.string()
+    text, number = pa.string(), pa.float32()
     if is_label is not None:
         with suppress(pa.ArrowInvalid):
             return parse([text if is_label(*column) else number for column in enumerate(header)])

@@ -20,7 +20,7 @@ def is_counts(file: File) -> bool:
     )
 
 
-def read_counts(file: File, sample: str, dtype: type) -> Matrix:
+def read_counts(file: File, sample: str) -> Matrix:
     """One sample's unstranded STAR counts or HTSeq counts, without the rows for reads that hit no gene."""
     if b"\tunstranded" in file.data[:300]:
         if not file.data.endswith(b"\n"):
@@ -29,7 +29,7 @@ def read_counts(file: File, sample: str, dtype: type) -> Matrix:
         file = File(file.name, b"gene_id\tunstranded\n" + file.data)
     else:
         raise damaged(file.name, "it has neither STAR's header nor HTSeq's closing rows")
-    matrix = read_matrix(file, dtype)
+    matrix = read_matrix(file)
     if "unstranded" not in matrix.samples or matrix.unreadable:
         raise damaged(file.name, "its counts are not all numbers")
     genes = np.array([not gene.startswith(("N_", "__")) for gene in matrix.features])
@@ -40,7 +40,7 @@ def read_counts(file: File, sample: str, dtype: type) -> Matrix:
     return Matrix(pd.Index([sample]), matrix.features[genes], counts, symbols=symbols, scale="counts")
 
 
-def read_download(path: Path, dtype: type) -> Matrix:
+def read_download(path: Path) -> Matrix:
     """Read a folder or archive of count files, keeping one primary tumour for each patient."""
     sheet = _sample_sheet(path)
     kind = sheet.filter(["Sample Type", "Tissue Type", "Tumor Descriptor"]).fillna("")
@@ -52,7 +52,7 @@ def read_download(path: Path, dtype: type) -> Matrix:
     first, counts = None, {}
     for file in read_members(path, COUNT_FILES):
         if patient := patients.get(PurePath(file.name).name.removesuffix(".gz")):
-            one = read_counts(file, patient, dtype)
+            one = read_counts(file, patient)
             first = first or one
             check_shape(path, len(patients), len(one.features))
             if not one.features.equals(first.features):

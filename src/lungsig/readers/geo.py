@@ -59,7 +59,7 @@ def samples_by_key(lines: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
     return text_table(Grid([*described, *(key for key, _ in columns)], table))
 
 
-def read_series_values(file: File, dtype: type) -> Matrix:
+def read_series_values(file: File) -> Matrix:
     lines = dict(_sample_lines(file))
     table = File(file.name, file.data[slice(*_between(file, "series_matrix"))])
     if table.data.strip().count(b"\n") < 1:
@@ -67,7 +67,7 @@ def read_series_values(file: File, dtype: type) -> Matrix:
             f"{file.name} has no expression values, as is usual for RNA-seq. "
             "Take the counts from the series' supplementary files, and pass them as --expression."
         )
-    matrix = read_matrix(as_utf8(table), dtype)
+    matrix = read_matrix(table)
     if list(matrix.samples) != list(lines["geo_accession"]):
         raise damaged(file.name, "its table and its header name different samples")
     processing = " ".join(set(lines.get("data_processing", ())))

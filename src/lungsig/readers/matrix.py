@@ -32,13 +32,19 @@ class Matrix:
 
     samples: pd.Index
     features: pd.Index
-    values: np.ndarray  # (samples, features), NaN where missing or unreadable
+    values: np.ndarray  # float32 (samples, features), NaN where missing or unreadable
     heading: str = ""  # What the file calls its row labels.
     symbols: pd.Index | None = None  # A gene symbol for each feature, if the file has them.
     unreadable: dict[tuple[str, str], str] = field(default_factory=dict)  # Text by (sample, feature).
     scale: Scale | None = None  # If the format says.
     log10: bool = False
     notes: tuple[str, ...] = ()
+
+    def with_features(self, kept: np.ndarray) -> "Matrix":
+        if kept.all():
+            return self
+        symbols = None if self.symbols is None else self.symbols[kept]
+        return replace(self, features=self.features[kept], values=self.values[:, kept], symbols=symbols)
 
     def transposed(self) -> "Matrix":
         unreadable = {(row, column): text for (column, row), text in self.unreadable.items()}
@@ -52,10 +58,9 @@ class Matrix:
         )
 
 
-def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
+def read_matrix(file: File) -> Matrix:
     """Read a table as if it had a row for each feature. Only the patients' ids can show if it does."""
-    number = pa.from_numpy_dtype(dtype)
-    grid = read_grid(file, _is_label, number)
+    grid = read_grid(file, _is_label)
     labels = [place for place, name in enumerate(grid.header) if _is_label(place, name)]
     columns = sorted(set(range(len(grid.header))).difference(labels))
     if not columns or not grid.cells.num_rows:
@@ -65,7 +70,7 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
     ids = int(bare(grid.header[0]) in _NO_HEADING and labels[1:2] == [1] and _is_filler(text[0]))
     symbols = find_column((grid.header[place] for place in labels), SYMBOL_COLUMNS)
     samples, features = pd.Index([grid.header[place] for place in columns], dtype=object), text[ids]
-    values, unreadable = _numbers(grid, columns, number)
+    values, unreadable = _numbers(grid, columns)
 
     if (features == "").any() and symbols is None:
         if (orphans := np.flatnonzero((features == "") & ~np.isnan(values).all(axis=0))).size:
@@ -77,12 +82,12 @@ def read_matrix(file: File, dtype: type = np.float32) -> Matrix:
         raise InputError(f"{file.name} has no ids in its first column. Put the genes' or patients' ids there.")
     return Matrix(
         samples,
-        features[named],
-        values if named.all() else values[:, named],
+        features,
+        values,
         heading=grid.header[ids],
-        symbols=None if symbols is None or labels[symbols] == ids else text[labels[symbols]][named],
+        symbols=None if symbols is None or labels[symbols] == ids else text[labels[symbols]],
         unreadable={(samples[column], features[row]): cell for (column, row), cell in unreadable.items()},
-    )
+    ).with_features(named)
 
 
 def _is_label(place: int, name: str) -> bool:
@@ -98,10 +103,10 @@ def _is_filler(labels: pd.Index) -> bool:
     return any(list(labels) == [str(first + row) for row in range(len(labels))] for first in (0, 1)) or not any(labels)
 
 
-def _numbers(grid: Grid, columns: list[int], number: pa.DataType) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
+def _numbers(grid: Grid, columns: list[int]) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
     """Return an array of shape (columns, rows), and the text of the cells that hold no finite number."""
     cells, rows = grid.cells.select(columns), grid.cells.num_rows
-    values = np.empty((len(columns), rows), number.to_pandas_dtype())
+    values = np.empty((len(columns), rows), np.float32)
     unreadable: dict[tuple[int, int], str] = {}
     if all(pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in set(cells.schema.types)):
         start = 0

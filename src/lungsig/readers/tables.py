@@ -26,9 +26,9 @@ _CLOSING = r"^((grand ?)?totals?|sum|mean|average)\W*$|^(notes?|source|abbreviat
 _GCT = re.compile(rb'"?#1\.[23]\b[^\n]*\n(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[^\n]*\n')
 
 
-def read_grid(file: File, is_label: IsLabel | None = None, number: pa.DataType | None = None) -> Grid:
+def read_grid(file: File, is_label: IsLabel | None = None) -> Grid:
     """Tell the format by the content, whatever the file is called. Closing totals and footnotes are left out."""
-    grid = _any_format(file, is_label, number)
+    grid = _any_format(file, is_label)
     ids = pc.utf8_trim_whitespace(grid.cells[0].cast(pa.string())).fill_null("")
     closing = pc.match_substring_regex(ids, _CLOSING, ignore_case=True).to_numpy()
     if closing.any() and (named := np.flatnonzero(~closing & pc.not_equal(ids, "").to_numpy())).size:
@@ -37,15 +37,15 @@ def read_grid(file: File, is_label: IsLabel | None = None, number: pa.DataType |
     return grid
 
 
-def _any_format(file: File, is_label: IsLabel | None, number: pa.DataType | None) -> Grid:
+def _any_format(file: File, is_label: IsLabel | None) -> Grid:
     if file.data.startswith(b"PAR1"):
         return _parquet(file)
     file = _first_sheet(file) if file.data.startswith((ZIP, _OLD_EXCEL)) else as_utf8(file)
     if not (sizes := _GCT.match(file.data)):
-        return read_delimited(file, is_label, number)
+        return read_delimited(file, is_label)
     rows, samples, row_labels, label_rows = (int(size or 0) for size in sizes.groups())
     names, *below = file.data[sizes.end() :].split(b"\n", 1 + label_rows)
-    grid = read_delimited(File(file.name, b"\n".join([names, *below[label_rows:]])), is_label, number)
+    grid = read_delimited(File(file.name, b"\n".join([names, *below[label_rows:]])), is_label)
     if grid.cells.num_rows != rows or len(grid.header) < 1 + row_labels + samples:
         raise damaged(file.name, f"its second line promises {rows:,} rows and {samples:,} samples")
     if is_label is None:
