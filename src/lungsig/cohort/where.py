@@ -68,4 +68,4 @@ def _compare(clinical: pd.DataFrame, column: str, compare: Any, value: Any) -> p
 
 
 def _respelt(column: str, value: Any) -> str:
-    return respell(column, pd.Series([value])).iloc[0]
+    return respell(column, pd.Series([value]))[0]

@@ -35,7 +35,7 @@ def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = Tru
     for part in (*LEVELS, "site"):
         cells = {"stage": stage, "substage": stage if substage is None else substage}.get(part)
         if (cells := cells if "stage" in part else columns.get(part)) is not None:
-            known[part] = respell(part, cells).to_numpy()
+            known[part] = respell(part, cells)
     if "site" in known:
         known["site"] = _one_spelling_each(pd.Series(known["site"])).to_numpy()
     elif "site" not in columns.named and are_barcodes(index):
@@ -44,7 +44,7 @@ def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = Tru
     overlaps |= {part: columns.find(part) or "" for part in columns.named if part.startswith(ALSO_IN)}
     for part, name in overlaps.items():
         if name:
-            known[part] = respell("chemo", columns.take(part, name)).to_numpy()
+            known[part] = respell("chemo", columns.take(part, name))
     if outcomes and (idle := [part for part in columns.recode if part not in columns.used]):
         raise InputError(f"{columns.place} has no {idle[0]} to recode. Name it with --column {idle[0]}=COLUMN.")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from .fields import Field
 from .model import Model
 from .platform import Platform
-from .spellings import respell, respelled
+from .spellings import respell
 
 # Mean distances from a platform's usual values, in standard deviations. Its own patients lie near 0.8.
 UNUSUAL_DISTANCE = 1.6
@@ -70,7 +70,7 @@ def _numbers(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndar
 
 
 def _categories(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.ndarray:
-    values = respelled(field.name, _column(table, field.name))
+    values = respell(field.name, _column(table, field.name))
     if not field.terms:
         return values
     known = np.logical_or.reduce([values == level for level in field.accepted])
@@ -101,7 +101,7 @@ def _platform_names(model: Model, table: pd.DataFrame, values: np.ndarray, probl
         ]
         names = np.array(known, object)[np.argmin(distances, axis=0)]
     if "platform" in table:
-        asked = respell("platform", table["platform"])
+        asked = pd.Series(respell("platform", table["platform"]))
         names = np.where(asked.isna(), names, asked)
         problems[asked.notna() & ~asked.isin(known)] += f"platform is not one of {', '.join(known)}. "
     return names

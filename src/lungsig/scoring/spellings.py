@@ -111,17 +111,12 @@ def spelling(field: str, value: object) -> str | None:
     return _KNOWN[field].get(word) or next(described, text)
 
 
-def respell(field: str, values: pd.Series) -> pd.Series:
-    """Give `values` (text or numbers) the spellings in `LEVELS[field]`, as an object Series.
+def respell(field: str, values: pd.Series) -> np.ndarray:
+    """Give `values` (text or numbers) the spellings in `LEVELS[field]`, as an array of objects.
 
     Any spelling of "missing" becomes NaN. Text that isn't understood, and that of a field without
     levels, is only stripped of spaces. `substage` is read from the same text as `stage`.
     """
-    return pd.Series(respelled(field, values), index=values.index, name=values.name, dtype=object)
-
-
-def respelled(field: str, values: pd.Series) -> np.ndarray:
-    """Do what `respell` does without building a Series, which would double the time for one patient."""
     codes, distinct = pd.factorize(values.to_numpy() if values.dtype == object else values)
     # A missing value has the code -1, which picks the last entry.
     return np.array([*(spelling(field, value) or np.nan for value in distinct), np.nan], dtype=object)[codes]
