@@ -14,10 +14,11 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
     """
-    if any(table.index.names):
-        table = table.reset_index()
-    columns = [_inert(pa.array(table[name], from_pandas=True)) for name in table]
-    names = _inert(pa.array(table.columns.astype(str), pa.string())).to_pylist()
+    levels = [table.index.get_level_values(name) for name in table.index.names if name]
+    fields = [*levels, *(cells for _, cells in table.items())]
+    # Given a Series, Arrow has pandas hash its whole index.
+    columns = [_inert(pa.array(cells.values, from_pandas=True)) for cells in fields]
+    names = _inert(pa.array([str(cells.name) for cells in fields], pa.string())).to_pylist()
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         pyarrow.csv.write_csv(pa.table(columns, names), partial)
@@ -27,7 +28,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _inert(column: pa.Array) -> pa.Array:
-    if not pa.types.is_string(column.type):
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type not in (pa.string(), pa.large_string()):
         return column
     risky = pc.is_in(pc.utf8_slice_codeunits(column, 0, 1), pa.array(list("=+-@\t\r")))
-    return pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
+    return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column) if pc.any(risky).as_py() else column
