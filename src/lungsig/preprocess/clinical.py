@@ -5,16 +5,14 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from lungsig.cohort.cohort import DAYS_PER_YEAR
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical_columns import ALSO_IN, Columns, with_unit
+from lungsig.preprocess.clinical_columns import ALSO_IN, Columns, read_numbers
 from lungsig.preprocess.clinical_dates import DateOrder
 from lungsig.preprocess.clinical_outcomes import read_outcomes
 from lungsig.preprocess.notes import counted
 from lungsig.preprocess.patient_ids import are_barcodes, source_sites
-from lungsig.readers.cells import to_numbers
 from lungsig.readers.tables import TEXT
 from lungsig.scoring.spellings import LEVELS, bare, respell
 
@@ -60,7 +58,7 @@ def clean(columns: Columns, dates: DateOrder | None = None, outcomes: bool = Tru
 
 
 def numbers_or_text(cells: pd.Series, unit: str = "") -> np.ndarray:
-    values, unreadable = with_unit(cells, unit)
+    values, unreadable = read_numbers(cells, unit)
     return np.where(unreadable, cells.to_numpy(object), values) if unreadable.any() else values
 
 
@@ -119,8 +117,7 @@ def _tnm(columns: Columns) -> pd.Series | None:
 
 def _as_it_is(cells: pd.Series) -> np.ndarray:
     """Numbers if all the cells are, unless leading zeros show them to be ids."""
-    text = pa.array(cells)
-    values, unreadable = to_numbers(text)
+    values, unreadable = read_numbers(cells)
     if unreadable.any() or cells.iloc[:1_000].str.contains(r"^0\d").any():
         return cells.to_numpy(object, na_value=np.nan)
     return values

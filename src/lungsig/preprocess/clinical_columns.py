@@ -112,7 +112,7 @@ class Columns:
     def numbers(self, part: str, name: str, unit: str = "") -> np.ndarray:
         """Read a column of numbers, which may be followed by their `unit`: `65 years`."""
         cells = self.take(part, name)
-        values, unreadable = with_unit(cells, unit)
+        values, unreadable = read_numbers(cells, unit)
         if unreadable.any():
             self.refuse(name, cells[unreadable], why_no_number(cells[unreadable].iloc[0]))
         return values
@@ -122,11 +122,13 @@ class Columns:
         raise InputError(f"{self.place}, column {name!r}, {patients} {some(cells.index, 3)}: {reason}.")
 
 
-def with_unit(cells: pd.Series, unit: str) -> tuple[np.ndarray, np.ndarray]:
-    values, unreadable = to_numbers(pa.array(cells))
+def read_numbers(cells: pd.Series, unit: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """Return the cells as numbers, which may be followed by `unit`, and which of them are unreadable."""
+    text = pa.array(cells.array)  # Given the Series, Arrow has pandas hash its whole index.
+    values, unreadable = to_numbers(text)
     if unit and unreadable.any():
         spellings = "|".join([*UNIT_WORDS[unit].split(), unit[0]])
-        return to_numbers(pc.replace_substring_regex(pa.array(cells), rf"(?i)(\d) ?({spellings})$", r"\1"))
+        return to_numbers(pc.replace_substring_regex(text, rf"(?i)(\d) ?({spellings})$", r"\1"))
     return values, unreadable
 
 

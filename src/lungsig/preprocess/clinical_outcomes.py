@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical_columns import DAYS_IN, ORIGIN, UNIT_WORDS, Columns, code
+from lungsig.preprocess.clinical_columns import DAYS_IN, ORIGIN, UNIT_WORDS, Columns, code, read_numbers
 from lungsig.preprocess.clinical_dates import DateOrder, read_dates
 from lungsig.preprocess.patient_ids import are_barcodes
-from lungsig.readers.cells import to_numbers
 from lungsig.scoring.spellings import bare
 
 
@@ -110,7 +108,7 @@ def _time_columns(columns: Columns) -> dict[str, tuple[str, str | None]]:
 def _holds_times(cells: pd.Series | pd.DataFrame) -> bool:
     if cells.ndim > 1 or len(bare(str(cells.name))) > 30:
         return False
-    values, unreadable = to_numbers(pa.array(cells.iloc[:200]))
+    values, unreadable = read_numbers(cells.iloc[:200])
     return not unreadable.any() and bool((values > 2).any())
 
 
@@ -178,7 +176,7 @@ def _with_event_times(
 
 def _unit_in_tcga(columns: Columns, outcome: str, name: str) -> str:
     """TCGA publishes whole days. Its tables are often converted, so rule out months and years."""
-    values = to_numbers(pa.array(columns.table.loc[:, columns.table.columns == name].iloc[:, 0]))[0]
+    values = read_numbers(columns.table.loc[:, columns.table.columns == name].iloc[:, 0])[0]
     if are_barcodes(columns.table.index) and (values > 600).any() and not (values % 1 > 0).any():
         return "days"
     raise _no_unit(columns, outcome, name)

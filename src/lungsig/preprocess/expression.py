@@ -11,7 +11,7 @@ import pandas as pd
 from lungsig.errors import InputError, some
 from lungsig.preprocess.clinical_columns import NAMES
 from lungsig.preprocess.gene_names import name_genes
-from lungsig.preprocess.patient_ids import one_tumour_each, spelled_as
+from lungsig.preprocess.patient_ids import among, one_tumour_each, spelled_as
 from lungsig.preprocess.records import Records
 from lungsig.readers import cel, gdc, geo
 from lungsig.readers.annotation import read_annotation
@@ -66,7 +66,7 @@ def link(matrix: Matrix, records: Records, path: Path) -> tuple[pd.Index, np.nda
     for ids in (patients, records.samples):
         if ids is not None and best[0] < min(len(samples), len(ids)):
             respelled = spelled_as(samples, ids)
-            best = max(best, (int(respelled.isin(ids).sum()), respelled, ids), key=lambda option: option[0])
+            best = max(best, (int(among(respelled, ids).sum()), respelled, ids), key=lambda option: option[0])
     if not best[0]:
         raise InputError(
             f"{path} has none of the patients of {records.columns.place} ({some(patients, 3)}), either in "
@@ -97,10 +97,10 @@ def _upright(matrix: Matrix, records: Records) -> Matrix:
     known = records.columns.table.index
     known = known if records.samples is None else known.append(records.samples)
     axes = [one_tumour_each(labels[:2_000])[0] for labels in (matrix.samples, matrix.features)]
-    across, down = (labels.isin(known).mean() for labels in axes)
+    across, down = (among(labels, known).mean() for labels in axes)
     if max(across, down) < 0.5:
         axes = [one_tumour_each(labels)[0] for labels in (matrix.samples, matrix.features)]
-        across, down = (spelled_as(labels, known).isin(known).mean() for labels in axes)
+        across, down = (among(spelled_as(labels, known), known).mean() for labels in axes)
     if down > across or (down == across > 0 and bare(matrix.heading) in NAMES["patient"].split()):
         return replace(matrix.transposed(), heading="")
     return matrix

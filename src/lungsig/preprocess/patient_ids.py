@@ -19,9 +19,10 @@ def one_tumour_each(ids: pd.Index) -> tuple[pd.Index, np.ndarray]:
 
     Returns the ids and which were chosen. Any id that is not a barcode is chosen as it is.
     """
-    names, chosen = ids.to_numpy(object, copy=True), np.ones(len(ids), bool)
+    chosen = np.ones(len(ids), bool)
     if not are_barcodes(ids):
         return ids, chosen
+    names = ids.to_numpy(object, copy=True)
     first_sample: dict[str, str] = {}
     for place in np.argsort([name.upper() for name in names], kind="stable"):
         if barcode := _BARCODE.match(names[place].upper()):
@@ -38,9 +39,16 @@ def source_sites(patients: pd.Index) -> list[str | float]:
     return [f"tss-{barcode[1]}" if (barcode := _BARCODE.match(name)) else np.nan for name in patients]
 
 
+def among(ids: pd.Index, known: pd.Index) -> np.ndarray:
+    """As `isin`, which would hash `known` anew on every call."""
+    return known.unique().get_indexer(ids) >= 0
+
+
 def spelled_as(ids: pd.Index, known: pd.Index) -> pd.Index:
     """Respell the `ids` that differ from just one of `known` only in case, punctuation or leading zeros."""
-    strange = ~ids.isin(known)
+    if ids.equals(known):
+        return known  # Which keeps the hash table that it has built.
+    strange = ~among(ids, known)
     if not strange.any():
         return ids
     ours, theirs = _by_key(ids[strange]), _by_key(known[~known.isin(ids)])

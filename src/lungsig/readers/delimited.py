@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -47,7 +48,7 @@ def read_delimited(file: File, is_label: IsLabel | None = None, quoted: bool = T
         # R's write.table gives the row names no heading; other programs end each row with a delimiter.
         header = ["", *header] if any(cells[-1] for cells in body) else [*header, ""]
     start = lines[rows[first][1] - 1].end()
-    check_shape(file.name, max(file.data.count(b"\n", start + 2) - 1, len(body)), len(header) - 1)
+    check_shape(file.name, max(_line_ends(file.data, start + 2) - 1, len(body)), len(header) - 1)
 
     shown = decimal_mark(islice(chain.from_iterable(cells[1:50] for cells in body), 1_000))
     decimal, thousands = shown or ("," if delimiter == ";" else "."), shown is not None or delimiter == ","
@@ -88,9 +89,15 @@ def read_delimited(file: File, is_label: IsLabel | None = None, quoted: bool = T
         grid = parse([text] * len(header))
     except pa.ArrowInvalid as error:
         raise (_ragged(file, refused[0]) if refused else InputError(f"Can't read {file.name}: {error}")) from error
-    if quoted and file.data.count(b'"', start) % 2 and "\n" in "".join(grid.cells.columns[-1][-1:].to_pylist()):
+    if quoted and "\n" in "".join(grid.cells.columns[-1][-1:].to_pylist()) and file.data.count(b'"', start) % 2:
         raise InputError(f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it.")
     return grid
+
+
+def _line_ends(data: bytes, start: int) -> int:
+    """Count them several times as fast as `bytes.count` does."""
+    codes, step = np.frombuffer(data, np.uint8), 2**18
+    return sum(np.count_nonzero(codes[first : first + step] == ord("\n")) for first in range(start, len(codes), step))
 
 
 def _head(file: File) -> list[re.Match[bytes]]:

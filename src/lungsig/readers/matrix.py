@@ -72,13 +72,15 @@ def read_matrix(file: File) -> Matrix:
     samples, features = pd.Index([grid.header[place] for place in columns], dtype=object), text[ids]
     values, unreadable = _numbers(grid, columns)
 
-    if (features == "").any() and symbols is None:
-        if (orphans := np.flatnonzero((features == "") & ~np.isnan(values).all(axis=0))).size:
+    named = features != ""
+    if not named.all() and symbols is None:
+        if (orphans := np.flatnonzero(~named & ~np.isnan(values).all(axis=0))).size:
             raise InputError(f"{file.name}: row {orphans[0] + 1:,} below the header has values but no id. Add its id.")
-    elif (features == "").any():
+    elif not named.all():
         # cBioPortal leaves the symbol empty where a gene has only an Entrez id.
-        features = features.where(features != "", text[labels[ids == 0 and len(labels) > 1]])
-    if not (named := features != "").any():
+        features = features.where(named, text[labels[ids == 0 and len(labels) > 1]])
+        named = features != ""
+    if not named.any():
         raise InputError(f"{file.name} has no ids in its first column. Put the genes' or patients' ids there.")
     return Matrix(
         samples,
