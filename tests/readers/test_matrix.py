@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,12 +7,13 @@ from hypothesis import strategies as st
 from lungsig.errors import InputError
 from lungsig.readers.files import File, read_file
 from lungsig.readers.matrix import read_matrix
+from lungsig.readers.tables import as_table
 
 GCT = "#1.2\n2\t2\nName\tDescription\ta\tb\nTP53\tna\t1.5\t2\nEGFR\tna\t3\t\n"
 
 
 def read(text):
-    return read_matrix(File("x", text.encode()))
+    return read_matrix(as_table(File("x", text.encode())))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +41,11 @@ def test_bad_cell_keeps_its_text(cell):
     np.testing.assert_array_equal(matrix.values, [[1, np.nan], [2, 4]])
 
 
+def test_a_number_too_large_to_store_is_unreadable_in_parquet_too():
+    parquet = pd.DataFrame({"gene": ["TP53", "EGFR"], "a": [1e300, 2]}).to_parquet()
+    assert read_matrix(as_table(File("x", parquet))).unreadable == {("a", "TP53"): "inf"}
+
+
 @given(st.integers(0, len(GCT) - 3))
 def test_cut_gct_is_refused(size):
     with pytest.raises(InputError):
@@ -46,7 +53,7 @@ def test_cut_gct_is_refused(size):
 
 
 def test_real_cbioportal(real_data):
-    matrix = read_matrix(read_file(real_data / "formats/cbioportal/data_expression_median.txt"))
+    matrix = read_matrix(as_table(read_file(real_data / "formats/cbioportal/data_expression_median.txt")))
     assert matrix.values.shape == (526, 6)
     assert (matrix.samples[0], matrix.features[0], matrix.values[0, 0]) == (
         "TCGA-A1-A0SD-01",

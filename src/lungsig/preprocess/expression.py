@@ -17,6 +17,7 @@ from lungsig.readers import cel, gdc, geo
 from lungsig.readers.annotation import read_annotation
 from lungsig.readers.files import is_collection, read_file, read_members
 from lungsig.readers.matrix import ENTREZ_COLUMNS, Matrix, read_matrix
+from lungsig.readers.tables import as_table
 from lungsig.scoring.spellings import bare
 
 RmaReference = dict[str, np.ndarray]
@@ -42,7 +43,9 @@ def read_expression(
                 raise InputError(f"{path} holds one unnamed sample. Pass its folder, with the GDC's sample sheet.")
             return gdc.read_counts(first, patients[0]), None
         if not cel.is_cel(first) and not path.name.lower().endswith((".cel", ".cel.gz")):
-            return _upright(read_matrix(first), records), None
+            table = as_table(first)
+            del first  # A second copy of the whole text.
+            return _upright(read_matrix(table), records), None
 
     # Imported here, as numba and SciPy take longer to load than most tables do to read.
     from lungsig.preprocess.rma import apply_rma, fit_rma

@@ -10,7 +10,7 @@ from lungsig.readers import geo
 from lungsig.readers.delimited import Grid
 from lungsig.readers.files import read_file
 from lungsig.readers.matrix import SYMBOL_COLUMNS
-from lungsig.readers.tables import find_column, read_grid, text_table
+from lungsig.readers.tables import as_table, find_column, read_grid, text_table
 
 _ID_COLUMNS = ("probe", "probeid", "probesetid", "idref", "id", "geneid", "ensemblgeneid", "ensemblid")
 
@@ -18,7 +18,7 @@ _ID_COLUMNS = ("probe", "probeid", "probesetid", "idref", "id", "geneid", "ensem
 def read_annotation(path: Path) -> pd.Series:
     """Return the symbols, as the table spells them, by id. An id that is listed twice has both."""
     file = read_file(path)
-    grid = geo.read_platform(file) if geo.is_platform(file) else read_grid(file)
+    grid = geo.read_platform(file) if geo.is_platform(file) else read_grid(as_table(file))
     symbols = find_column(grid.header, SYMBOL_COLUMNS)
     ids = find_column(grid.header, _ID_COLUMNS) or 0
     if symbols is None or symbols == ids:
@@ -33,7 +33,7 @@ def read_annotation(path: Path) -> pd.Series:
 
 def read_gene_table(path: Path) -> pd.DataFrame:
     """Read HGNC's complete set, or its like, as `symbol`, `previous`, `aliases`, `entrez` and `ensembl`."""
-    grid = read_grid(read_file(path))
+    grid = read_grid(as_table(read_file(path)))
     names = {
         "symbol": ("symbol", "approvedsymbol"),
         "previous": ("prevsymbol", "previoussymbols"),

@@ -8,7 +8,7 @@ import pandas as pd
 from lungsig.errors import InputError, some
 from lungsig.readers.files import File, check_shape, damaged, read_file, read_members
 from lungsig.readers.matrix import Matrix, read_matrix
-from lungsig.readers.tables import read_table
+from lungsig.readers.tables import as_table, read_table
 
 COUNT_FILES = r"(htseq[._]counts(\.txt)?|star_gene_counts\.tsv)(\.gz)?$"
 _SHEET = "sample_sheet"
@@ -29,7 +29,7 @@ def read_counts(file: File, sample: str) -> Matrix:
         file = File(file.name, b"gene_id\tunstranded\n" + file.data)
     else:
         raise damaged(file.name, "it has neither STAR's header nor HTSeq's closing rows")
-    matrix = read_matrix(file)
+    matrix = read_matrix(as_table(file))
     if "unstranded" not in matrix.samples or matrix.unreadable:
         raise damaged(file.name, "its counts are not all numbers")
     genes = np.array([not gene.startswith(("N_", "__")) for gene in matrix.features])

@@ -13,23 +13,23 @@ from lungsig.errors import InputError
 from lungsig.readers.delimited import Grid, read_delimited
 from lungsig.readers.files import File, as_utf8, damaged
 from lungsig.readers.matrix import Matrix, read_matrix
-from lungsig.readers.tables import text_table
+from lungsig.readers.tables import TableFile, text_table
 
 PLATFORM_END = b"!platform_table_end"
 _DESCRIPTIONS = ("geo_accession", "title", "source_name_ch1")
 
 
 def is_series(file: File) -> bool:
-    return re.match(rb'(\xef\xbb\xbf)?\s*"?!(Series|Sample)_', file.data) is not None
+    return _opens_with(file, rb'"?!(Series|Sample)_')
 
 
 def is_platform(file: File) -> bool:
-    return re.match(rb"(\xef\xbb\xbf)?\s*\^(PLATFORM|Annotation|DATABASE)", file.data) is not None
+    return _opens_with(file, rb"\^(PLATFORM|Annotation|DATABASE)")
 
 
 def read_samples(file: File) -> pd.DataFrame:
     """A row for each sample of a series matrix, and a column for each key among its characteristics."""
-    return samples_by_key(_sample_lines(file))
+    return samples_by_key(_sample_lines(as_utf8(file)))
 
 
 def samples_by_key(lines: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
@@ -60,14 +60,15 @@ def samples_by_key(lines: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
 
 
 def read_series_values(file: File) -> Matrix:
+    file = as_utf8(file)
     lines = dict(_sample_lines(file))
-    table = File(file.name, file.data[slice(*_between(file, "series_matrix"))])
-    if table.data.strip().count(b"\n") < 1:
+    file = file._replace(data=file.data[slice(*_between(file, "series_matrix"))])
+    if b"\n" not in file.data.strip():
         raise InputError(
             f"{file.name} has no expression values, as is usual for RNA-seq. "
             "Take the counts from the series' supplementary files, and pass them as --expression."
         )
-    matrix = read_matrix(table)
+    matrix = read_matrix(TableFile(file))
     if list(matrix.samples) != list(lines["geo_accession"]):
         raise damaged(file.name, "its table and its header name different samples")
     processing = " ".join(set(lines.get("data_processing", ())))
@@ -77,7 +78,7 @@ def read_series_values(file: File) -> Matrix:
 
 
 def series_platform(file: File) -> str:
-    platforms = dict(_sample_lines(file)).get("platform_id", [""])
+    platforms = dict(_sample_lines(as_utf8(file))).get("platform_id", [""])
     if not re.fullmatch(r"GPL\d+", platforms[0]):
         raise damaged(file.name, "it names no platform")
     return platforms[0]
@@ -85,7 +86,12 @@ def series_platform(file: File) -> str:
 
 def read_platform(file: File) -> Grid:
     """The table of a full platform record or of a curated annotation. Neither quotes its cells."""
-    return read_delimited(as_utf8(File(file.name, file.data[slice(*_between(file, "platform"))])), quoted=False)
+    file = as_utf8(file)
+    return read_delimited(file._replace(data=file.data[slice(*_between(file, "platform"))]), quoted=False)
+
+
+def _opens_with(file: File, pattern: bytes) -> bool:
+    return re.match(pattern, as_utf8(file._replace(data=file.data[:100])).data.lstrip()) is not None
 
 
 def _between(file: File, table: str) -> tuple[int, int]:
@@ -96,7 +102,7 @@ def _between(file: File, table: str) -> tuple[int, int]:
 
 
 def _sample_lines(file: File) -> list[tuple[str, list[str]]]:
-    head = as_utf8(File(file.name, file.data[: _between(file, "series_matrix")[0]])).data.decode()
+    head = file.data[: _between(file, "series_matrix")[0]].decode()
     wanted = (line for line in re.split(r"[\r\n]+", head) if line.lstrip('"').startswith("!Sample_"))
     try:
         rows = [next(csv.reader([line], delimiter="\t")) for line in wanted]

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from lungsig.errors import InputError
 from lungsig.readers.cells import tidy, to_numbers
 from lungsig.readers.delimited import Grid
-from lungsig.readers.files import File
-from lungsig.readers.tables import find_column, read_grid
+from lungsig.readers.tables import TableFile, find_column, read_grid
 from lungsig.scoring.scales import Scale
 from lungsig.scoring.spellings import bare
 
@@ -58,7 +57,7 @@ class Matrix:
         )
 
 
-def read_matrix(file: File) -> Matrix:
+def read_matrix(file: TableFile) -> Matrix:
     """Read a table as if it had a row for each feature. Only the patients' ids can show if it does."""
     grid = read_grid(file, _is_label)
     labels = [place for place, name in enumerate(grid.header) if _is_label(place, name)]
@@ -105,6 +104,7 @@ def _is_filler(labels: pd.Index) -> bool:
     return any(list(labels) == [str(first + row) for row in range(len(labels))] for first in (0, 1)) or not any(labels)
 
 
+@np.errstate(over="ignore")  # What float32 can't hold is reported as unreadable.
 def _numbers(grid: Grid, columns: list[int]) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
     """Return an array of shape (columns, rows), and the text of the cells that hold no finite number."""
     cells, rows = grid.cells.select(columns), grid.cells.num_rows
@@ -125,8 +125,7 @@ def _numbers(grid: Grid, columns: list[int]) -> tuple[np.ndarray, dict[tuple[int
             )
             text = tidy(flat, grid.decimal, grid.thousands)
             numbers, bad = to_numbers(text)
-            with np.errstate(over="ignore"):
-                values[start : start + step] = numbers.reshape(-1, rows)
+            values[start : start + step] = numbers.reshape(-1, rows)
             places = (divmod(start * rows + place, rows) for place in np.flatnonzero(bad).tolist())
             unreadable.update(zip(places, text.filter(bad).to_pylist(), strict=True))
     if (infinite := np.isinf(values)).any():

@@ -9,7 +9,8 @@ import pandas as pd
 from lungsig.errors import InputError, some
 from lungsig.readers.download import Downloader
 from lungsig.readers.files import File, as_utf8, read_file
-from lungsig.readers.tables import bare, read_table
+from lungsig.readers.tables import read_table
+from lungsig.scoring.spellings import bare
 
 STRING = "https://version-12-0.string-db.org/api/tsv/network"
 HUMAN, MEDIUM_CONFIDENCE, PARTNERS = 9606, 400, 20

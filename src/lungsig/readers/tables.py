@@ -6,6 +6,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
+from typing import NewType
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,24 @@ from lungsig.readers.files import ZIP, File, as_utf8, check_shape, check_unpacke
 from lungsig.scoring.spellings import bare
 
 TEXT = pd.ArrowDtype(pa.string())
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+TableFile = NewType("TableFile", File)  # Parquet, or text in UTF-8.
+_PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
 _CLOSING = r"^((grand ?)?totals?|sum|mean|average)\W*$|^(notes?|source|abbreviations) ?:|^\*.* "
 _GCT = re.compile(rb'"?#1\.[23]\b[^\n]*\n(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[^\n]*\n')
 
 
-def read_grid(file: File, is_label: IsLabel | None = None) -> Grid:
-    """Tell the format by the content, whatever the file is called. Closing totals and footnotes are left out."""
+def as_table(file: File) -> TableFile:
+    """Tell the format by the content, whatever the file is called.
+
+    This is a step of its own so that a caller can let go of a large file's bytes before its table is parsed.
+    """
+    if file.data.startswith(_PARQUET):
+        return TableFile(file)
+    return TableFile(_first_sheet(file) if file.data.startswith((ZIP, _OLD_EXCEL)) else as_utf8(file))
+
+
+def read_grid(file: TableFile, is_label: IsLabel | None = None) -> Grid:
+    """Closing totals and footnotes are left out."""
     grid = _any_format(file, is_label)
     ids = pc.utf8_trim_whitespace(grid.cells[0].cast(pa.string())).fill_null("")
     closing = pc.match_substring_regex(ids, _CLOSING, ignore_case=True).to_numpy()
@@ -38,9 +50,8 @@ def read_grid(file: File, is_label: IsLabel | None = None) -> Grid:
 
 
 def _any_format(file: File, is_label: IsLabel | None) -> Grid:
-    if file.data.startswith(b"PAR1"):
+    if file.data.startswith(_PARQUET):
         return _parquet(file)
-    file = _first_sheet(file) if file.data.startswith((ZIP, _OLD_EXCEL)) else as_utf8(file)
     if not (sizes := _GCT.match(file.data)):
         return read_delimited(file, is_label)
     rows, samples, row_labels, label_rows = (int(size or 0) for size in sizes.groups())
@@ -58,7 +69,7 @@ def _any_format(file: File, is_label: IsLabel | None) -> Grid:
 
 
 def read_table(file: File) -> pd.DataFrame:
-    return text_table(read_grid(file))
+    return text_table(read_grid(as_table(file)))
 
 
 def text_table(grid: Grid) -> pd.DataFrame:
