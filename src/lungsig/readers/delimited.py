@@ -97,7 +97,8 @@ def read_delimited(file: File, is_label: IsLabel | None = None, quoted: bool = T
 def _line_ends(data: bytes, start: int) -> int:
     """Count them several times as fast as `bytes.count` does."""
     codes, step = np.frombuffer(data, np.uint8), 2**18
-    return sum(np.count_nonzero(codes[first : first + step] == ord("\n")) for first in range(start, len(codes), step))
+    blocks = (codes[first : first + step] for first in range(start, len(codes), step))
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _head(file: File) -> list[re.Match[bytes]]:
