@@ -14,7 +14,8 @@ from harness import comparison, main, run_r, timed
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.preprocess.identity import find_same_patients
-from lungsig.preprocess.intake import read_cohort, read_patients
+from lungsig.preprocess.intake import read_cohort
+from lungsig.preprocess.new_patients import read_patients
 from lungsig.workspace.cohort_files import write_cohort
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -23,7 +23,7 @@ import pyarrow.csv
 from harness import Row, main, timed
 
 from lungsig.cohort.simulate import Design, simulate
-from lungsig.preprocess.intake import read_patients
+from lungsig.preprocess.new_patients import read_patients
 from lungsig.registry.packaging import package, signature
 from lungsig.scoring.model import Model
 from lungsig.spreadsheet import write_csv

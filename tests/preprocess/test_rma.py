@@ -7,7 +7,8 @@ import pytest
 from source_files import binary_cdf, binary_cel, intensities, probe_sets, tar, write
 
 from lungsig.errors import InputError
-from lungsig.preprocess.intake import read_cohort, read_patients
+from lungsig.preprocess.intake import read_cohort
+from lungsig.preprocess.new_patients import read_patients
 
 ARRAYS = {f"GSM{number}_x.CEL": binary_cel(values) for number, values in enumerate(intensities(7, 20 * 20))}
 

@@ -37,7 +37,7 @@ def predict(
         if written.resolve() in [path.resolve() for path in (*clinical, expression, annotation) if path]:
             raise InputError(f"{written} is one of the input files. Write the predictions to another.")
     with working(workspace):
-        from lungsig.preprocess.intake import read_patients
+        from lungsig.preprocess.new_patients import read_patients
         from lungsig.spreadsheet import write_csv
         from lungsig.workspace.cohort_files import read_rma_reference
         from lungsig.workspace.prediction import describe_model, open_model, score_table

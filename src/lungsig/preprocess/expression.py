@@ -21,6 +21,7 @@ from lungsig.readers.tables import as_table
 from lungsig.scoring.spellings import bare
 
 RmaReference = dict[str, np.ndarray]
+LOG2_OF_10 = np.float32(np.log2(10))
 
 
 def read_expression(
@@ -59,6 +60,14 @@ def read_expression(
             "To score them, pass as --platform a cohort that was added from CEL files of that chip."
         )
     return apply_rma(chain([first], scans), reference), None
+
+
+def in_base_two(matrix: Matrix, log10: bool) -> Matrix:
+    if not (log10 or matrix.log10):
+        return matrix
+    if matrix.scale:
+        raise InputError(f"These files give {matrix.scale} values, not log10. Leave out --log10.")
+    return replace(matrix, values=matrix.values * LOG2_OF_10, log10=True)
 
 
 def link(matrix: Matrix, records: Records, path: Path) -> tuple[pd.Index, np.ndarray, pd.Index]:

@@ -1,7 +1,7 @@
-"""From a user's files to a cohort, or to a table of patients to score."""
+"""From a user's files to a cohort."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,12 +10,17 @@ import pandas as pd
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.errors import InputError, some
-from lungsig.preprocess.clinical import clean, describe, numbers_or_text
+from lungsig.preprocess.clinical import clean, describe
 from lungsig.preprocess.clinical_columns import NAMES, OUTCOME_PARTS
 from lungsig.preprocess.clinical_dates import DateOrder
 from lungsig.preprocess.clinical_outcomes import outcome_names
-from lungsig.preprocess.expression import RmaReference, gene_of_each_feature, link, read_expression
-from lungsig.preprocess.gene_names import merge_features, name_genes
+from lungsig.preprocess.expression import (
+    gene_of_each_feature,
+    in_base_two,
+    link,
+    read_expression,
+)
+from lungsig.preprocess.gene_names import merge_features
 from lungsig.preprocess.identity import check_sex
 from lungsig.preprocess.notes import counted, left_out
 from lungsig.preprocess.records import Records, excluded, read_records, without_repeats
@@ -56,7 +61,7 @@ def read_cohort(
     cdf : the chip's layout, for CEL files
     gene_index : the table that `gene_names.index_gene_table` made, to bring symbols up to date
     """
-    records = read_records(_paths(clinical), columns, recode)
+    records = read_records(clinical, columns, recode)
     text = records.columns.table
     if (nameless := np.flatnonzero(text.index == "")).size:
         raise InputError(
@@ -84,7 +89,7 @@ def read_cohort(
             kept &= measured
         elif (kept & ~measured).any():
             about_values.append(f"There is no expression for {some(text.index[kept & ~measured])}.")
-        values, scale = _genes(_in_base_two(matrix, log10), annotation, gene_index, scale, about_values)
+        values, scale = _genes(in_base_two(matrix, log10), annotation, gene_index, scale, about_values)
     elif annotation or cdf or scale or log10:
         raise InputError("--annotation, --cdf, --scale and --log10 describe expression values. Pass --expression too.")
     if not kept.any():
@@ -109,57 +114,6 @@ def read_cohort(
     return replace(cohort, notes=(*notes, *check_sex(cohort)))
 
 
-def read_patients(
-    clinical: Path | Sequence[Path],
-    expression: Path | None = None,
-    annotation: Path | None = None,
-    columns: Mapping[str, str] = {},
-    genes: Collection[str] | None = None,
-    *,
-    recode: Mapping[str, Mapping[str, str]] = {},
-    log10: bool = False,
-    rma_reference: RmaReference | None = None,
-    gene_index: Path | None = None,
-) -> pd.DataFrame:
-    """Read a row for each row of the clinical file, with its columns and those of `genes` that there are.
-
-    No cell refuses the file: one that should hold a number but doesn't keeps its text, and a patient without
-    expression (or whose sample is of normal tissue) has NaN. Without `expression`, the genes are looked for
-    among the clinical file's columns. CEL files are processed one by one against `rma_reference`.
-    """
-    records = read_records(_paths(clinical), columns, recode)
-    table = clean(records.columns, outcomes=False)
-    if expression is None:
-        return _with_own_genes(table, genes or (), gene_index)
-    matrix, _ = read_expression(expression, records, reference=rma_reference)
-    samples, tumour, ids = link(matrix, records, expression)
-    names, _ = gene_of_each_feature(matrix, annotation, gene_index, genes or ())
-    chosen = pd.Index(names).isin(set(names) - {""} if genes is None else genes)
-    matrix, names = _in_base_two(matrix.with_features(chosen), log10), names[chosen]
-    merged, found = merge_features(matrix.values, names)
-    values = pd.DataFrame(merged, samples, found, copy=False)
-
-    gene_of = dict(zip(matrix.features, names, strict=True)) if matrix.unreadable else {}
-    texts: dict[str, dict[str, str]] = {}
-    for (sample, feature), cell in matrix.unreadable.items():
-        if feature in gene_of:
-            texts.setdefault(gene_of[feature], {})[sample] = cell
-    for gene, cells in texts.items():
-        values[gene] = np.where(matrix.samples.isin(cells), matrix.samples.map(cells), values[gene].astype(object))
-    values = without_repeats(values if tumour.all() else values[tumour])
-    if values.index.has_duplicates:
-        twice = values.index.duplicated(keep=False)
-        values = values.astype(object)
-        values.loc[twice] = "several samples with this id"
-        values = values[~values.index.duplicated()]
-    values = values.reindex(ids.where(records.tumour), copy=False).set_axis(table.index, copy=False)
-    return pd.concat([table.loc[:, ~table.columns.isin(found)], values], axis=1)
-
-
-def _paths(clinical: Path | Sequence[Path]) -> Sequence[Path]:
-    return [clinical] if isinstance(clinical, Path) else clinical
-
-
 def _clinical_among(genes: pd.Index, records: Records) -> pd.Index:
     """The features that are called as something is that a study predicts or adjusts for."""
     parts = ("age", "sex", "stage", "grade", "chemo")
@@ -168,14 +122,6 @@ def _clinical_among(genes: pd.Index, records: Records) -> pd.Index:
     clinical = {*map(bare, [*used, *OUTCOME_PARTS]), *usual, *outcome_names()}
     plain = genes.astype(TEXT).str.lower().str.replace(r"[^\pL\pN]+", "", regex=True)
     return genes[plain.isin(clinical)]
-
-
-def _in_base_two(matrix: Matrix, log10: bool) -> Matrix:
-    if not (log10 or matrix.log10):
-        return matrix
-    if matrix.scale:
-        raise InputError(f"These files give {matrix.scale} values, not log10. Leave out --log10.")
-    return replace(matrix, values=matrix.values * np.float32(np.log2(10)), log10=True)
 
 
 def _patients_only(matrix: Matrix, records: Records, kept: np.ndarray, path: Path, notes: list[str]) -> Matrix:
@@ -237,14 +183,3 @@ def _genes(
     if missing := int(np.count_nonzero(np.isnan(values))):
         notes.append(f"The expression table lacks {counted(missing, 'value')}.")
     return table, scale or detected
-
-
-def _with_own_genes(table: pd.DataFrame, genes: Collection[str], gene_index: Path | None) -> pd.DataFrame:
-    """Name and read the columns that are among `genes`."""
-    if not genes:
-        return table
-    names = pd.Index(name_genes(table.columns, gene_index=gene_index, wanted=genes)[0])
-    table.columns = names.where(names.isin(genes) & ~names.duplicated(), table.columns)
-    for gene in table.columns[table.columns.isin(genes) & (table.dtypes == "object")]:
-        table[gene] = numbers_or_text(table[gene].astype(TEXT))
-    return table

@@ -35,9 +35,12 @@ class Records(NamedTuple):
     whole_project: bool
 
 
-def read_records(paths: Sequence[Path], columns: Mapping[str, str], recode: Mapping[str, Mapping[str, str]]) -> Records:
+def read_records(
+    clinical: Path | Sequence[Path], columns: Mapping[str, str], recode: Mapping[str, Mapping[str, str]]
+) -> Records:
     """Read the first file's rows, and give them the columns that only later files have."""
     check_parts(columns, recode)
+    paths = [clinical] if isinstance(clinical, Path) else clinical
     first = _records(paths[0], columns, recode)
     table = first.columns.table
     for path in paths[1:]:

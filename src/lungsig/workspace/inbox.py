@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from lungsig.errors import InputError, some
-from lungsig.preprocess.intake import read_patients
+from lungsig.preprocess.new_patients import read_patients
 from lungsig.registry.drift import log_drift
 from lungsig.registry.store import Store
 from lungsig.scoring.model import Model
