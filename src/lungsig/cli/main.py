@@ -1,5 +1,7 @@
 """The `lungsig` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,6 +51,10 @@ app.add_typer(data.app, name="data")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # The libraries make very many lasting objects. Searching them for garbage, often and again at exit, would take
+    # a sixth of a short run's time.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="lungsig")
     except InputError as error:
