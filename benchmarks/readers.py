@@ -4,6 +4,8 @@ import resource
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +83,46 @@ def predict():
             yield comparison(f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds, 0.5)
 
 
+def measured(work, who):
+    seconds, _ = timed(work, repeats=1)
+    return seconds, resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def alone(work, who=resource.RUSAGE_SELF):
+    """Do `work` in a new process. Return its time, and the peak gigabytes of that process or of its children."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+        return process.submit(measured, work, who).result()
+
+
+def save_both_ways(folder, patients, genes):
+    _, values = simulated(folder, patients, genes)
+    saved(values.T, folder / "rows")
+    saved(values, folder / "columns")
+
+
+def read_with_pyarrow(path, block_size):
+    pa.csv.read_csv(path, pa.csv.ReadOptions(block_size=block_size))
+
+
+def large():
+    """All of a large table for `add`, and 50 of its genes for `predict`."""
+    panel = [f"G{number}" for number in range(0, 20_000, 400)]
+    for patients, genes in ((5_000, 20_000), (500, 60_000)):
+        with tempfile.TemporaryDirectory() as scratch:
+            # A child starts with its parent's peak, so this case comes first and holds no table itself.
+            alone(partial(save_both_ways, Path(scratch), patients, genes))
+            for layout in ("rows", "columns"):
+                paths = Path(scratch, "clinical.csv"), Path(scratch, layout)
+                peer, peer_gb = min(alone(partial(read_with_pyarrow, paths[1], size)) for size in (2**24, 2**27, 2**30))
+                for command, read in {
+                    "add": partial(read_cohort, "x", *paths),
+                    "predict": partial(read_patients, *paths, genes=panel),
+                }.items():
+                    seconds, gb = alone(read)
+                    work = f"read {patients:,} x {genes:,} for {command}, genes in {layout}"
+                    yield comparison(work, "pyarrow", peer, seconds, 0.5, peer_peak_gb=peer_gb, peak_gb=gb)
+
+
 def same_patients():
     with tempfile.TemporaryDirectory() as scratch:
         _, values = simulated(Path(scratch), 1_000, 20_000)
@@ -120,10 +162,10 @@ def rma_memory():
         lungsig = [sys.executable, "-m", "lungsig", "-C", f"{scratch}/workspace"]
         subprocess.run([*lungsig, "init", lungsig[-1]], check=True, capture_output=True)
         command = [*lungsig, "add", "x", "--clinical", clinical, "--expression", scratch, "--cdf", cdf]
-        seconds, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        add_arrays = partial(subprocess.run, command, check=True, capture_output=True)
+        seconds, peak = alone(add_arrays, resource.RUSAGE_CHILDREN)
     yield {"work": "add 500 arrays of 1164 x 1164", "seconds": seconds, "peak_gb": peak, "met": peak <= 2}
 
 
 if __name__ == "__main__":
-    main(__doc__, add, predict, same_patients, rma_memory, rma)
+    main(__doc__, large, add, predict, same_patients, rma_memory, rma)
