@@ -119,3 +119,11 @@ def test_real_cohorts(real_data, name, patients, deaths, scale):
     cohort = read_cohort(name, *filter(lambda path: path.exists(), paths))
     assert (len(cohort.clinical), cohort.clinical["os_event"].sum(), cohort.scale) == (patients, deaths, scale)
     assert not any("Did not understand" in note for note in cohort.notes)
+
+
+@pytest.mark.parametrize("first", ["007", "X007"])
+def test_a_patients_values_are_not_taken_for_ids(files, first):
+    paths = files(CLINICAL, f"{first},P-2,gene\n8,9,TP53\n4,5,EGFR\n")
+    for read in (partial(read_cohort, "x"), read_patients):
+        with pytest.raises(InputError, match="Make the ids the first column"):
+            read(*paths)

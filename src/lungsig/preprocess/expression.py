@@ -46,7 +46,7 @@ def read_expression(
         if not cel.is_cel(first) and not path.name.lower().endswith((".cel", ".cel.gz")):
             table = as_table(first)
             del first  # A second copy of the whole text.
-            return _upright(read_matrix(table), records), None
+            return _upright(read_matrix(table), records, path), None
 
     # Imported here, as numba and SciPy take longer to load than most tables do to read.
     from lungsig.preprocess.rma import apply_rma, fit_rma
@@ -104,7 +104,7 @@ def gene_of_each_feature(
     return name_genes(matrix.features, symbols, gene_index, entrez, wanted)
 
 
-def _upright(matrix: Matrix, records: Records) -> Matrix:
+def _upright(matrix: Matrix, records: Records, path: Path) -> Matrix:
     """Turn the matrix if its row labels are more like the patients' ids than its column labels are."""
     known = records.columns.table.index
     known = known if records.samples is None else known.append(records.samples)
@@ -115,4 +115,10 @@ def _upright(matrix: Matrix, records: Records) -> Matrix:
         across, down = (among(spelled_as(labels, known), known).mean() for labels in axes)
     if down > across or (down == across > 0 and bare(matrix.heading) in NAMES["patient"].split()):
         return replace(matrix.transposed(), heading="")
+    header = spelled_as(one_tumour_each(matrix.samples.insert(0, matrix.heading))[0], known)
+    if header[0] and header[0] in known and header[0] not in header[1:]:
+        raise InputError(
+            f"{path} starts with the column of patient {matrix.heading!r}, where the genes' ids should be. "
+            "Make the ids the first column."
+        )
     return matrix
