@@ -71,11 +71,14 @@ def test_real_platforms(real_data, name, probe, symbol):
     assert read_annotation(real_data / "formats/geo" / name)[probe] == symbol
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_that_a_spreadsheet_saved_again_are_still_known(tmp_path, encoding):
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-16", "\r\n"), ("ascii", "\r")])
+def test_files_that_a_spreadsheet_saved_again_are_still_known(tmp_path, encoding, newline):
+    def saved(data):
+        return data.decode().replace("\n", newline).encode(encoding)
+
     series = series_matrix(SAMPLES, {"1_at": [1.5, 2]}, processing="log10 ratio")
-    file = File("x", series.decode().encode(encoding))
+    file = File("x", saved(series))
     assert geo.is_series(file)
     assert list(geo.read_samples(file)["age"]) == ["61", "70"]
     assert geo.read_series_values(file).log10
-    assert read_annotation(write(tmp_path / "x", PLATFORM.decode().encode(encoding)))["1_at"] == "TP53"
+    assert read_annotation(write(tmp_path / "x", saved(PLATFORM)))["1_at"] == "TP53"

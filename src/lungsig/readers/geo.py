@@ -16,6 +16,7 @@ from lungsig.readers.matrix import Matrix, read_matrix
 from lungsig.readers.tables import TableFile, text_table
 
 PLATFORM_END = b"!platform_table_end"
+_LINE_BREAK = re.compile(rb"[\r\n]+")
 _DESCRIPTIONS = ("geo_accession", "title", "source_name_ch1")
 
 
@@ -63,7 +64,7 @@ def read_series_values(file: File) -> Matrix:
     file = as_utf8(file)
     lines = dict(_sample_lines(file))
     file = file._replace(data=file.data[slice(*_between(file, "series_matrix"))])
-    if b"\n" not in file.data.strip():
+    if not _LINE_BREAK.search(file.data.strip()):
         raise InputError(
             f"{file.name} has no expression values, as is usual for RNA-seq. "
             "Take the counts from the series' supplementary files, and pass them as --expression."
@@ -98,7 +99,8 @@ def _between(file: File, table: str) -> tuple[int, int]:
     begin, end = (file.data.find(f"!{table}_table_begin".encode()), file.data.rfind(f"!{table}_table_end".encode()))
     if not 0 <= begin < end:
         raise damaged(file.name, f"its table doesn't lie between !{table}_table_begin and !{table}_table_end")
-    return file.data.find(b"\n", begin) + 1, file.data.rfind(b"\n", 0, end) + 1
+    first_break = _LINE_BREAK.search(file.data, begin)
+    return first_break.end() if first_break else end, max(file.data.rfind(mark, 0, end) for mark in b"\r\n") + 1
 
 
 def _sample_lines(file: File) -> list[tuple[str, list[str]]]:
