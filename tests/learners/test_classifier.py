@@ -7,7 +7,8 @@ from sklearn.metrics import roc_auc_score
 from lungsig.cohort.arrays import outcome_array
 from lungsig.learners.c45 import C45Tree
 from lungsig.learners.calibrated import Calibrated
-from lungsig.learners.logistic import LogisticLasso, LogisticModel
+from lungsig.learners.lasso import LogisticLasso
+from lungsig.learners.logistic import LogisticModel
 from lungsig.learners.random_forest import RandomForest
 from lungsig.learners.standard import Average, BoostedTrees, LinearSVM, NaiveBayes, RadialSVM
 from lungsig.scoring.frozen import flatten, restore

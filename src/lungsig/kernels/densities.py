@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lungsig.kernels.exponential import exp
 from lungsig.kernels.jit import kernel
 
 
@@ -25,8 +26,7 @@ def log_densities(
             for k in range(len(group)):
                 distances[k] += (points[patient, j] - members[j, k]) ** 2
         nearest, total = distances.min(), 0.0
-        for distance in distances:
-            if distance < nearest + 37:  # beyond, a term is lost in rounding
-                total += np.exp(nearest - distance)
+        for k in range(len(group)):
+            total += exp(nearest - distances[k])
         result[i] = np.log(total / count) - nearest if count else 0.0
     return result

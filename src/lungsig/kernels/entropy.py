@@ -25,14 +25,18 @@ def _best_cut(
     `good` and `bad` are cumulative, one longer than `values`. Returns how many patients go left, the bits
     saved, and how many cuts there were to choose from.
     """
-    before = bits(good[-1] - good[0], bad[-1] - bad[0])
+    all_good, all_bad = good[-1] - good[0], bad[-1] - bad[0]
+    before, per_bit = bits(all_good, all_bad), np.log(2) * all_good * all_bad / (all_good + all_bad)
     best, saved, candidates = 0, 0.0, 0
     for cut in range(1, len(values)):
         left_good, left_bad = good[cut] - good[0], bad[cut] - bad[0]
         right_good, right_bad = good[-1] - good[cut], bad[-1] - bad[cut]
-        lighter = min(left_good + left_bad, right_good + right_bad)
-        if values[cut] > values[cut - 1] + gap and lighter > least - 1e-6:
+        left, right = left_good + left_bad, right_good + right_bad
+        if values[cut] > values[cut - 1] + gap and min(left, right) > least - 1e-6:
             candidates += 1
+            # A cut saves no more nats than its chi-square, which spares most cuts their logarithms.
+            if (left_good * right_bad - left_bad * right_good) ** 2 < saved * per_bit * left * right:
+                continue
             saving = before - bits(left_good, left_bad) - bits(right_good, right_bad)
             if saving > saved + 1e-9:
                 best, saved = cut, saving
@@ -43,18 +47,21 @@ def _best_cut(
 def _gather(
     values: np.ndarray, order: np.ndarray, good: np.ndarray, bad: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sort the patients who have weight, and accumulate each class's weight along them."""
-    ordered, goods, bads, kept = np.zeros(len(order)), np.zeros(len(order) + 1), np.zeros(len(order) + 1), 0
-    for patient in order:
-        ordered[kept] = values[patient]
-        goods[kept + 1], bads[kept + 1] = goods[kept] + good[patient], bads[kept] + bad[patient]
-        kept += good[patient] + bad[patient] > 0
-    return ordered[:kept], goods[: kept + 1], bads[: kept + 1]
+    """Take the patients in `order`, and accumulate each class's weight along them."""
+    ordered, goods, bads = np.empty(len(order)), np.zeros(len(order) + 1), np.zeros(len(order) + 1)
+    total_good = total_bad = 0.0
+    for place, patient in enumerate(order):
+        total_good, total_bad = total_good + good[patient], total_bad + bad[patient]
+        ordered[place], goods[place + 1], bads[place + 1] = values[patient], total_good, total_bad
+    return ordered, goods, bads
 
 
 @kernel
 def c45_cuts(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float) -> np.ndarray:
-    """Give each column's best cut: its gain less the cost of choosing it, its gain ratio and its midpoint."""
+    """Give each column's best cut: its gain less the cost of choosing it, its gain ratio and its midpoint.
+
+    `orders` lists a node's patients, sorted by each column.
+    """
     found = np.zeros((3, len(columns)))
     for j in range(len(columns)):
         values, goods, bads = _gather(columns[j], orders[j], good, bad)

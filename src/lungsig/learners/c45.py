@@ -1,6 +1,7 @@
 """Quinlan's C4.5 with the defaults of WEKA's J48, for numeric columns and two classes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -31,14 +32,15 @@ class Node:
     def risk(self) -> float:
         return self.bad / (self.good + self.bad)
 
-    def leaves(self) -> list["Node"]:
-        return [leaf for child in self.children for leaf in child.leaves()] or [self]
-
+    @cached_property
     def errors(self) -> float:
-        return sum(min(leaf.good, leaf.bad) for leaf in self.leaves())
+        return sum(child.errors for child in self.children) if self.children else min(self.good, self.bad)
 
+    @cached_property
     def feared_errors(self) -> float:
-        return sum(_upper_limit(leaf.good + leaf.bad, min(leaf.good, leaf.bad)) for leaf in self.leaves())
+        if self.children:
+            return sum(child.feared_errors for child in self.children)
+        return _upper_limit(self.good + self.bad, self.errors)
 
 
 def _upper_limit(n: float, errors: float) -> float:
@@ -59,50 +61,58 @@ def _wilson(n: float, errors: float) -> float:
 
 
 class _Grower:
-    """Each method takes `weights` of shape (2, patients): by class, and 0 for patients outside the node."""
+    """`rows` are a node's patients, and `orders` the same sorted by each column."""
 
-    def __init__(self, values: np.ndarray):
-        self.columns = np.ascontiguousarray(values.T, np.float64)
+    def __init__(self, values: np.ndarray, by_class: np.ndarray):
+        self.columns, self.by_class = np.ascontiguousarray(values.T, np.float64), by_class
         self.orders = np.argsort(self.columns, axis=1)
+        self.sorted = np.take_along_axis(self.columns, self.orders, axis=1)
 
-    def sides(self, feature: int, threshold: float, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        left = weights * (self.columns[feature] <= threshold)
-        return left, weights - left
+    def tree(self) -> Node:
+        return self.prune(self.grow(self.orders), self.orders[0])
 
-    def grow(self, weights: np.ndarray) -> Node:
-        leaf = Node(*weights.sum(axis=1).tolist())
-        if not leaf.errors():
+    def leaf(self, rows: np.ndarray) -> Node:
+        return Node(*self.by_class.take(rows, axis=1).sum(axis=1).tolist())
+
+    def sides(self, feature: int, threshold: float, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        left = self.columns[feature].take(rows) <= threshold
+        return rows.compress(left), rows.compress(~left)
+
+    def grow(self, orders: np.ndarray) -> Node:
+        leaf = self.leaf(orders[0])
+        if not leaf.errors:
             return leaf
         least = min(max((leaf.good + leaf.bad) / 20, LEAF_SIZE), 25)
-        gain, ratio, midpoint = c45_cuts(self.columns, self.orders, weights[0], weights[1], float(least))
+        gain, ratio, midpoint = c45_cuts(self.columns, orders, self.by_class[0], self.by_class[1], float(least))
         useful = gain > 1e-6
         if not useful.any():
             return leaf
         # Gain ratio alone favours lopsided cuts, so only columns with at least the mean gain compete.
         feature = int(np.argmax(np.round(ratio, 9) * (useful & (gain >= gain[useful].mean() - 1e-3))))
-        column = self.columns[feature]
-        threshold = float(column[column <= midpoint[feature] + 1e-6].max())
-        children = tuple(self.grow(side) for side in self.sides(feature, threshold, weights))
+        column = self.sorted[feature]
+        threshold = float(column[column.searchsorted(midpoint[feature] + 1e-6, "right") - 1])
+        sides = self.sides(feature, threshold, orders.ravel())
+        children = tuple(self.grow(side.reshape(len(orders), -1)) for side in sides)
         node = Node(leaf.good, leaf.bad, feature, threshold, children)
-        return node if node.errors() < leaf.errors() - 1e-3 else leaf
+        return node if node.errors < leaf.errors - 1e-3 else leaf
 
-    def refill(self, node: Node, weights: np.ndarray) -> Node:
+    def refill(self, node: Node, rows: np.ndarray) -> Node:
         """Send other patients down a branch."""
-        sides = self.sides(node.feature, node.threshold, weights) if node.children else ()
-        children = tuple(map(self.refill, node.children, sides))
-        good, bad = weights.sum(axis=1).tolist()
-        return Node(good, bad, node.feature, node.threshold, children)
+        if not node.children:
+            return self.leaf(rows)
+        left, right = map(self.refill, node.children, self.sides(node.feature, node.threshold, rows))
+        return Node(left.good + right.good, left.bad + right.bad, node.feature, node.threshold, (left, right))
 
-    def prune(self, node: Node, weights: np.ndarray) -> Node:
+    def prune(self, node: Node, rows: np.ndarray) -> Node:
         """From the leaves up, replace a node by a leaf or by its larger branch if that is no worse."""
         if not node.children:
             return node
-        children = tuple(map(self.prune, node.children, self.sides(node.feature, node.threshold, weights)))
-        node, leaf = (Node(node.good, node.bad, node.feature, node.threshold, children), Node(node.good, node.bad))
-        raised = self.refill(max(reversed(children), key=lambda child: child.good + child.bad), weights)
-        if leaf.feared_errors() <= min(node.feared_errors(), raised.feared_errors()) + 0.1:
+        children = tuple(map(self.prune, node.children, self.sides(node.feature, node.threshold, rows)))
+        node, leaf = Node(node.good, node.bad, node.feature, node.threshold, children), Node(node.good, node.bad)
+        raised = self.refill(max(reversed(children), key=lambda child: round(child.good + child.bad, 9)), rows)
+        if leaf.feared_errors <= min(node.feared_errors, raised.feared_errors) + 0.1:
             return leaf
-        return self.prune(raised, weights) if raised.feared_errors() <= node.feared_errors() + 0.1 else node
+        return self.prune(raised, rows) if raised.feared_errors <= node.feared_errors + 0.1 else node
 
 
 def _rules(column: str, threshold: float) -> tuple[str, str]:
@@ -137,8 +147,7 @@ class C45Tree(Classifier):
         return pd.DataFrame(rows, columns=["parent", "rule", "patients", "risk"]).rename_axis("node")
 
     def _learn(self, features: Features, labels: Labels) -> Form:
-        grower, weights = _Grower(features.values[labels.rows]), labels.by_class
-        self.root_, self.names_ = grower.prune(grower.grow(weights), weights), features.names
+        self.root_, self.names_ = _Grower(features.values[labels.rows], labels.by_class).tree(), features.names
         nodes, rows = [self.root_], []
         for node in nodes:
             left = len(nodes) if node.children else -1

@@ -6,6 +6,9 @@ from lungsig.cohort.arrays import Survival
 from lungsig.kernels.cox_batch import fit_batch
 from lungsig.kernels.cox_likelihood import columns_of, risk_sets
 
+# So few genes stay in the processor's cache while they are turned from columns to rows.
+GENES_AT_ONCE = 40
+
 
 def fit_gene_sets(
     clinical: np.ndarray, genes: np.ndarray, sets: np.ndarray, survival: Survival, penalty: float
@@ -28,5 +31,8 @@ def fit_gene_sets(
         return np.zeros((len(sets), clinical.shape[1] + sets.shape[1]))
     used, members = np.unique(sets, return_inverse=True)
     at_risk = risk_sets(survival)
-    terms, columns = columns_of(clinical, at_risk), columns_of(genes[:, used], at_risk)
-    return fit_batch(terms, columns, members.reshape(sets.shape), at_risk, float(penalty))
+    columns = np.empty((len(used), len(at_risk.rows)))
+    for start in range(0, len(used), GENES_AT_ONCE):
+        block = slice(start, start + GENES_AT_ONCE)
+        columns[block] = columns_of(genes[:, used[block]], at_risk)
+    return fit_batch(columns_of(clinical, at_risk), columns, members.reshape(sets.shape), at_risk, float(penalty))

@@ -1,26 +1,16 @@
 """What a model says about a patient, given its form's output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from .forms import Form, Linear
+from .forms import Form, Linear, in_blocks
 from .frozen import Frozen
 
 Columns = Mapping[str, np.ndarray]
-
-
-def occlusion(score: Callable[[np.ndarray], np.ndarray], features: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """Return how much higher `score` is than it would be with each feature in turn at its typical value."""
-    changed = np.eye(len(typical), dtype=bool)
-    effects = np.empty(features.shape)
-    for rows in np.array_split(np.arange(len(features)), 1 + features.size * len(typical) // 2**22):
-        copies = np.where(changed, typical, features[rows, None, :]).reshape(-1, len(typical))
-        effects[rows] = score(features[rows])[:, None] - score(copies).reshape(len(rows), len(typical))
-    return effects
 
 
 class Answer(Frozen, ABC):
@@ -31,11 +21,23 @@ class Answer(Frozen, ABC):
     def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
         """Return the served columns, and any more that evaluation needs. NaN stands for "can't say"."""
 
+    def headline(self, results: np.ndarray) -> np.ndarray:
+        """Return, from a form's results, the one number for each patient that `contributions` explains."""
+        return results
+
     def contributions(self, form: Form, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """Return each feature's part in each patient's result, of shape (patients, features)."""
+        """Return how much lower the headline is with each feature in turn at its typical value."""
         if isinstance(form, Linear):
             return (features - typical) * form.weights
-        return occlusion(form, features, typical)
+        if not features.size:
+            return np.zeros(features.shape)
+
+        def effects(block: np.ndarray) -> np.ndarray:
+            occluded = form.occluded(block, typical)
+            without = self.headline(occluded.reshape(block.size, *occluded.shape[2:]))
+            return self.headline(form(block))[:, None] - without.reshape(block.shape)
+
+        return in_blocks(effects, features, 2**16 // len(typical))
 
 
 def survival_column(years: float) -> str:

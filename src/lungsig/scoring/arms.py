@@ -46,5 +46,12 @@ class EachArm(Form):
     inner: Form
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        given = (np.column_stack([features, np.full(len(features), arm)]) for arm in (0.0, 1.0))
-        return np.stack([self.inner(one) for one in given], axis=1)
+        return np.stack([self.inner(_given(features, arm)) for arm in (0.0, 1.0)], axis=1)
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        arms = [self.inner.occluded(_given(features, arm), np.append(typical, arm)) for arm in (0.0, 1.0)]
+        return np.stack(arms, axis=2)[:, :-1]
+
+
+def _given(features: np.ndarray, arm: float) -> np.ndarray:
+    return np.column_stack([features, np.full(len(features), arm)])

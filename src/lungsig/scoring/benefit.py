@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from .answers import Answer, Columns, occlusion, survival_column
+from .answers import Answer, Columns, survival_column
 from .arms import Interactions
 from .forms import Form
 
@@ -45,8 +45,8 @@ class Benefit(Answer):
     min_benefit: float | None
 
     @abstractmethod
-    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
-        """Return shape (patients, ARMS, OUTLOOK)."""
+    def outlooks(self, results: np.ndarray) -> np.ndarray:
+        """Turn a form's results into shape (patients, ARMS, OUTLOOK)."""
 
     def interval(self, form: Form, features: np.ndarray) -> np.ndarray:
         """Return the 95% limits of the months gained, of shape (2, patients)."""
@@ -58,15 +58,15 @@ class Benefit(Answer):
         return columns["benefit_months"] > self.min_benefit
 
     def columns(self, form: Form, features: np.ndarray, clinical: Columns) -> dict[str, np.ndarray]:
-        outlooks = self.outlooks(form, features)
+        outlooks = self.outlooks(form(features))
         columns = {f"{name}_{arm}": outlooks[:, i, j] for i, arm in enumerate(ARMS) for j, name in enumerate(OUTLOOK)}
         columns["benefit_months"] = _gain(outlooks)
         columns["benefit_months_low"], columns["benefit_months_high"] = self.interval(form, features)
         treat = self.treats(columns, clinical).astype(int)
         return {"recommendation": np.array(ARMS, object)[treat], "treat": treat, **columns}
 
-    def contributions(self, form: Form, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        return occlusion(lambda rows: _gain(self.outlooks(form, rows)), features, typical)
+    def headline(self, results: np.ndarray) -> np.ndarray:
+        return _gain(self.outlooks(results))
 
 
 def _gain(outlooks: np.ndarray) -> np.ndarray:
@@ -80,8 +80,8 @@ class DirectBenefit(Benefit):
 
     supported: np.ndarray
 
-    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
-        return np.where(self.supported, form(features), np.nan)
+    def outlooks(self, results: np.ndarray) -> np.ndarray:
+        return np.where(self.supported, results, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +98,8 @@ class ProportionalBenefit(Benefit):
     def months(self, risk: np.ndarray) -> np.ndarray:
         return mean_months(self._survival(risk), self.years, self.horizon)
 
-    def outlooks(self, form: Form, features: np.ndarray) -> np.ndarray:
-        risk = form(features)
-        return outlook(risk, self._survival(risk), self.years, self.horizon)
+    def outlooks(self, results: np.ndarray) -> np.ndarray:
+        return outlook(results, self._survival(results), self.years, self.horizon)
 
     def interval(self, form: Form, features: np.ndarray) -> np.ndarray:
         if not isinstance(form, Interactions):

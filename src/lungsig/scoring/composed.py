@@ -28,6 +28,11 @@ class Stack(Form):
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return self.output(np.column_stack([form(features) for form in self.inputs]))
 
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        parts = [form.occluded(features, typical).reshape(features.size, -1) for form in self.inputs]
+        results = self.output(np.hstack(parts))
+        return results.reshape(features.shape + results.shape[1:])
+
 
 @dataclass(frozen=True, eq=False)
 class Logistic(Form):
@@ -36,7 +41,14 @@ class Logistic(Form):
     log_odds: Form
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return np.exp(-np.logaddexp(0.0, -self.log_odds(features)))
+        return _probability(self.log_odds(features))
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return _probability(self.log_odds.occluded(features, typical))
+
+
+def _probability(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0.0, -log_odds))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,13 @@
 """Forms that compare a patient with stored training patients, by a Gaussian kernel."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .forms import Form, Linear
+from .forms import Form, Linear, in_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,15 +22,33 @@ class Distances(Form):
         """Map shape (patients, points) to (patients,)."""
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        pairs_per_block = 2**15  # stays in the processor's cache while every feature is added
-        columns = np.divide(self.points, self.widths).T.copy()
-        results = []
-        for block in np.array_split(features, 1 + len(features) * len(self.points) // pairs_per_block):
-            distances = np.zeros((len(block), len(self.points)))
-            for own, stored in zip((block / self.widths).T, columns, strict=True):
-                distances += np.square(own[:, None] - stored)
-            results.append(self._summarise(distances))
-        return np.concatenate(results)
+        return in_blocks(lambda block: self._summarise(self._distances(block)), features, self._block_rows)
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        from_typical = np.square((typical / self.widths)[:, None] - self._columns)
+
+        def swap_terms(block: np.ndarray) -> np.ndarray:
+            distances = self._distances(block)
+            swaps = zip(from_typical, self._terms(block), strict=True)
+            return np.column_stack([self._summarise(distances + (usual - own)) for usual, own in swaps])
+
+        return in_blocks(swap_terms, features, self._block_rows)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return np.divide(self.points, self.widths).T.copy()
+
+    @property
+    def _block_rows(self) -> int:
+        """So many patients' distances stay in the processor's cache while every feature is added."""
+        return 2**14 // len(self.points)
+
+    def _terms(self, block: np.ndarray) -> Iterator[np.ndarray]:
+        for own, stored in zip((block / self.widths).T, self._columns, strict=True):
+            yield np.square(own[:, None] - stored)
+
+    def _distances(self, block: np.ndarray) -> np.ndarray:
+        return sum(self._terms(block), np.zeros((len(block), len(self.points))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,22 @@
 """The forms that a learner freezes to."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from .frozen import Frozen
+
+# A walker is one patient in one tree. This many stay in the processor's cache.
+WALKERS_AT_ONCE = 2**15
+
+
+def in_blocks(function: Callable[[np.ndarray], np.ndarray], features: np.ndarray, rows: int) -> np.ndarray:
+    """Apply `function` to about `rows` patients at a time, and to at least one."""
+    blocks = np.array_split(features, max(1, len(features) // max(rows, 1)))
+    return np.concatenate([function(block) for block in blocks])
 
 
 class Form(Frozen, ABC):
@@ -14,6 +25,16 @@ class Form(Frozen, ABC):
     @abstractmethod
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Map features of shape (patients, features) to shape (patients,) or (patients, outputs)."""
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Give the result with each feature in turn at its `typical` value, with the features as the second axis."""
+        width = len(typical)
+
+        def one_by_one(block: np.ndarray) -> np.ndarray:
+            results = self(np.where(np.eye(width, dtype=bool), typical, block[:, None]).reshape(-1, width))
+            return results.reshape(len(block), width, *results.shape[1:])
+
+        return in_blocks(one_by_one, features, 2**18 // width**2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +45,9 @@ class Linear(Form):
     def __call__(self, features: np.ndarray) -> np.ndarray:
         # Not a matrix product: BLAS rounds a row differently according to its place in the batch.
         return np.multiply(features, self.weights, order="C").sum(axis=1) + self.intercept
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return self(features)[:, None] + (typical - features) * self.weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +65,62 @@ class Trees(Form):
     leaves: np.ndarray
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        visits_per_block = 2**20
-        blocks = 1 + len(features) * len(self.roots) // visits_per_block
-        return np.concatenate([self._average(block) for block in np.array_split(features, blocks)])
-
-    def _average(self, features: np.ndarray) -> np.ndarray:
-        nodes = np.repeat(self.roots[:, None], len(features), axis=1)
-        tree, patient = np.nonzero(self.feature[nodes] >= 0)
-        while len(tree):
-            at = nodes[tree, patient]
-            nodes[tree, patient] = at = self.child[at] + (features[patient, self.feature[at]] > self.threshold[at])
-            inner = self.feature[at] >= 0
-            tree, patient = tree[inner], patient[inner]
         total = np.zeros((len(features), *self.leaves.shape[1:]))
-        for reached in self.child[nodes]:
-            total += self.leaves[reached]
+        for nodes, patients in self._starts(len(features)):
+            self._descend(nodes.ravel(), partial(_read, features, patients))
+            for reached in self.child[nodes]:
+                total += self.leaves[reached]
         return total / len(self.roots)
+
+    def occluded(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """A tree's leaf changes only from the first node on a patient's path where a typical value turns away."""
+        width, outputs = len(typical), self.leaves.reshape(len(self.leaves), -1).T
+        changes = np.zeros((len(outputs), features.size))
+        for nodes, patients in self._starts(len(features)):
+            walkers, passed = self._descend(nodes.ravel(), partial(_read, features, patients))
+            feature, threshold = self.feature[passed], self.threshold[passed]
+            turns = np.flatnonzero((features[patients[walkers], feature] > threshold) != (typical[feature] > threshold))
+            first = turns[np.unique(walkers[turns] * width + feature[turns], return_index=True)[1]]
+            walkers, diverted, replaced = walkers[first], passed[first], feature[first]
+            self._descend(diverted, partial(_read_replaced, features, patients[walkers], typical, replaced))
+            before, after = self.child[nodes.ravel()[walkers]], self.child[diverted]
+            for change, output in zip(changes, outputs, strict=True):
+                np.add.at(change, patients[walkers] * width + replaced, output[after] - output[before])
+        return self(features)[:, None] + changes.T.reshape(features.shape + self.leaves.shape[1:]) / len(self.roots)
+
+    def _starts(self, patients: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield a few trees' roots, of shape (trees, patients), and the patient of each of those walkers."""
+        step = max(1, WALKERS_AT_ONCE // max(patients, 1))
+        for first in range(0, len(self.roots), step):
+            roots = self.roots[first : first + step].astype(np.intp)
+            yield np.repeat(roots[:, None], patients, axis=1), np.tile(np.arange(patients), len(roots))
+
+    def _descend(
+        self, nodes: np.ndarray, read: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Move each walker in `nodes` down to a leaf. Return the walker and the node of every step, level by level."""
+        walkers, at, steps = np.arange(len(nodes)), nodes, []
+        while True:
+            feature = self.feature.take(at)
+            inner = np.flatnonzero(feature >= 0)
+            walkers, at = walkers.take(inner), at.take(inner)
+            steps.append((walkers, at))
+            if not len(inner):
+                return np.concatenate([step[0] for step in steps]), np.concatenate([step[1] for step in steps])
+            right = read(walkers, feature.take(inner)) > self.threshold.take(at)
+            nodes[walkers] = at = np.add(self.child.take(at), right, dtype=np.intp)
+
+
+def _read(features: np.ndarray, patients: np.ndarray, walkers: np.ndarray, feature: np.ndarray) -> np.ndarray:
+    return features[patients.take(walkers), feature]
+
+
+def _read_replaced(
+    features: np.ndarray,
+    patients: np.ndarray,
+    typical: np.ndarray,
+    replaced: np.ndarray,
+    walkers: np.ndarray,
+    feature: np.ndarray,
+) -> np.ndarray:
+    return np.where(feature == replaced[walkers], typical[feature], _read(features, patients, walkers, feature))

@@ -13,7 +13,10 @@ LOG2_CEILING = 30.0
 
 def log2_values(values: np.ndarray, scale: Scale) -> np.ndarray:
     """Take logs without an offset, so that a change of depth is exactly a shift."""
-    return values if scale in LOG_SCALES else np.log2(np.maximum(values, 2.0**-10))
+    if scale in LOG_SCALES:
+        return values
+    floored = np.maximum(values, 2.0**-10)
+    return np.log2(floored, out=floored)
 
 
 def loading(reference_values: np.ndarray, reference_levels: np.ndarray, scale: Scale) -> np.ndarray:

@@ -82,18 +82,27 @@ def gather(cohorts: Sequence[Cohort], ids: Mapping[str, pd.Index], genes: pd.Ind
     if genes is None:
         genes = pd.Index([]) if cohorts[0].expression is None else cohorts[0].expression.columns
     clinical = {cohort.name: cohort.clinical.reindex(ids[cohort.name]) for cohort in cohorts}
-    blocks = []
-    for cohort in cohorts:
-        measured = pd.DataFrame() if cohort.expression is None else cohort.expression
-        blocks.append(measured.reindex(index=ids[cohort.name], columns=genes).to_numpy(np.float32))
+    blocks = [_values(cohort, ids[cohort.name], genes) for cohort in cohorts]
     return Patients(
         clinical=pd.concat(clinical, names=["cohort", "patient"]),
-        expression=np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.concatenate(blocks)),
+        expression=blocks[0] if len(blocks) == 1 else np.concatenate(blocks),
         genes=genes,
         scales={cohort.name: cohort.scale for cohort in cohorts if cohort.scale},
         simulated=cohorts[0].simulated,
         randomised=frozenset(cohort.name for cohort in cohorts if cohort.randomised),
     )
+
+
+def _values(cohort: Cohort, ids: pd.Index, genes: pd.Index) -> np.ndarray:
+    """Copy the patients' values once, in C order, with NaN for what wasn't measured."""
+    values = np.full((len(ids), len(genes)), np.nan, np.float32)
+    if cohort.expression is not None and len(genes):
+        measured, columns = cohort.expression.to_numpy(), cohort.expression.columns.get_indexer(genes)
+        for own, row in zip(values, cohort.expression.index.get_indexer(ids), strict=True):
+            if row >= 0:
+                own[:] = measured[row].take(columns)
+        values[:, columns < 0] = np.nan
+    return values
 
 
 def as_reference(cohort: Cohort) -> Patients:

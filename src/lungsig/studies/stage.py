@@ -17,7 +17,8 @@ from lungsig.evaluation.survival import auc
 from lungsig.learners.calibrated import Calibrated, threshold_for
 from lungsig.learners.classifier import HOLDS_PATIENTS, Classifier
 from lungsig.learners.inner_folds import validation_split
-from lungsig.learners.logistic import LogisticLasso, LogisticModel
+from lungsig.learners.lasso import LogisticLasso
+from lungsig.learners.logistic import LogisticModel
 from lungsig.learners.logistic_panel import LogisticPanel
 from lungsig.learners.random_forest import RandomForest
 from lungsig.learners.standard import BoostedTrees, RadialSVM

@@ -1,0 +1,27 @@
+import numpy as np
+from references.class_cases import labelled
+
+from lungsig.cohort.arrays import read_features, read_labels
+from lungsig.learners.lasso import LassoFit, LogisticLasso, settle
+
+
+def test_fits_that_share_their_passes_each_meet_the_conditions_for_their_optimum():
+    X, y = labelled(150, genes=400)
+    features, labels = read_features(X), read_labels(y, 150)
+    fits = [LassoFit(features, labels), LassoFit(features, labels.subset(np.arange(100)))]
+    for penalty in (0.1, 0.04):
+        settle(fits, penalty)
+    for fit in fits:
+        values, form = features.values[fit.labels.rows], fit.form
+        gradient = (fit.labels.label - 1 / (1 + np.exp(-form(values)))) @ values / len(values)
+        used = (form.weights != 0) & ~features.clinical
+        assert used.sum() > 10
+        np.testing.assert_allclose(gradient[used], 0.04 * np.sign(form.weights[used]), atol=1e-4)
+        np.testing.assert_allclose(gradient[features.clinical], 0, atol=1e-3)
+        assert np.abs(gradient).max() < 0.04 + 1e-4
+
+
+def test_the_lasso_finds_the_planted_genes_among_many():
+    used = LogisticLasso(random_state=0).fit(*labelled(300, genes=500)).features_used_
+    assert {"clinical:age", "g0", "g1"} <= set(used)
+    assert len(used) < 40
