@@ -1,15 +1,18 @@
-"""What the benchmarks share: timing, calling R, and printing rows as a table or as JSON."""
+"""What the benchmarks share: timing, waiting for a server, calling R, and printing rows as a table or as JSON."""
 
 import argparse
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import httpx
 from rich.console import Console
 from rich.table import Table
 from threadpoolctl import threadpool_limits
@@ -25,6 +28,22 @@ def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(address: str, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    with httpx.Client(trust_env=False, timeout=seconds) as client:
+        while time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                client.get(address)
+                return
+            time.sleep(0.05)
+    raise TimeoutError(f"{address} never answered.")
 
 
 def run_r(script: str, *arguments: object) -> Any:

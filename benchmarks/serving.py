@@ -3,13 +3,11 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +18,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pyarrow.csv
-from harness import Row, main, timed
+from harness import Row, free_port, main, timed, wait_for
 
 from lungsig.cohort.simulate import Design, simulate
 from lungsig.preprocess.new_patients import read_patients
@@ -55,18 +53,13 @@ def panel() -> tuple[Model, pd.DataFrame]:
 
 @contextmanager
 def served(folder: Path) -> Iterator[tuple[str, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     command = ["mlflow", "models", "serve", "-m", folder, "--env-manager", "local", "--port", str(port)]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     server = psutil.Popen(command, cwd=folder.parent, env=os.environ | {"PATH": path}, **quiet)
     try:
-        for _ in range(600):
-            with suppress(httpx.TransportError):
-                httpx.get(f"http://127.0.0.1:{port}/ping", trust_env=False)
-                break
-            time.sleep(0.2)
+        wait_for(f"http://127.0.0.1:{port}/ping")
         yield f"http://127.0.0.1:{port}/invocations", server
     finally:
         for process in [*server.children(recursive=True), server]:
