@@ -1,8 +1,10 @@
 import json
 
+import pytest
+from mlflow import MlflowClient
 from support import lungsig
 
-from lungsig.registry.champions import champion
+from lungsig.registry.champions import champion, history, promote
 from lungsig.registry.store import Store
 
 
@@ -19,6 +21,23 @@ def test_promotion_and_rollback_are_recorded(workspace):
     moves = lungsig("-C", workspace, "history", "prognosis", "--json").json
     assert [(move["action"], move["version"]) for move in moves] == [("gate", "1"), ("promote", "2"), ("rollback", "1")]
     assert [move["reason"] for move in moves[1:]] == ["No RNA", "RNA again"]
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_record_agrees_with_the_alias_wherever_a_promotion_is_cut_short(workspace, monkeypatch, moved):
+    store, set_alias = Store(workspace / "mlruns"), MlflowClient.set_registered_model_alias
+
+    def cut_short(*arguments):
+        if moved:
+            set_alias(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(MlflowClient, "set_registered_model_alias", cut_short)
+        promote(store, "prognosis", "first try", None, "clinical")
+    assert [move["version"] for move in history(store, "prognosis")] == ["1", "2"][: 1 + moved]
+    promote(store, "prognosis", "second try", None, "clinical")
+    assert [move["reason"] for move in history(store, "prognosis")[1:]] == ["first try" if moved else "second try"]
 
 
 def test_running_again_does_not_undo_a_choice_made_by_hand(workspace):

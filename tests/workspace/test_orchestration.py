@@ -3,12 +3,7 @@ import subprocess
 import sys
 
 import psutil
-import pytest
-from starlette.responses import PlainTextResponse
-from starlette.testclient import TestClient
 from support import wait_until
-
-from lungsig.workspace.prefect_process import guarded
 
 HOLD_A_SERVER = """
 import sys
@@ -29,18 +24,3 @@ def test_the_temporary_server_is_on_loopback_and_ends_with_a_killed_command(empt
         assert {connection.laddr.ip for connection in server.net_connections()} == {"127.0.0.1"}
         parent.kill()
     wait_until(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE, seconds=30)
-
-
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({}, 200),
-        ({"origin": "http://localhost:4200"}, 200),
-        ({"origin": "http://127.0.0.1:8000"}, 403),
-        ({"origin": "null"}, 403),
-        ({"host": "another.invalid:4200"}, 403),
-    ],
-)
-def test_only_local_programs_and_the_servers_own_pages_are_answered(headers, status):
-    client = TestClient(guarded(PlainTextResponse("done"), 4200), base_url="http://127.0.0.1:4200")
-    assert client.post("/api/deployments", headers=headers).status_code == status

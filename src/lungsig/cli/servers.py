@@ -10,10 +10,9 @@ import typer
 from lungsig.cli import options
 from lungsig.cli.terminal import out, working, workspace_of
 from lungsig.errors import InputError
-from lungsig.workspace.prefect_process import guarded
+from lungsig.workspace.listening import LOOPBACK, guarded, listen
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
-LOOPBACK = "127.0.0.1"
 
 
 def serve(
@@ -82,7 +81,7 @@ def ui(context: typer.Context, port: Port = 5000) -> None:
 
 def _listening(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port))
+        return listen(host, port)
     except OSError as error:
         raise InputError(
             f"Can't listen on {host}, port {port}: {error.strerror}. Choose another with --port."

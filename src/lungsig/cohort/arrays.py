@@ -16,6 +16,9 @@ import pandas as pd
 from lungsig.errors import InputError, some
 from lungsig.scoring.fields import CLINICAL_PREFIX
 
+# So few genes stay in the processor's cache while they are turned from columns into rows.
+GENES_AT_ONCE = 48
+
 
 class Features(NamedTuple):
     values: np.ndarray  # (patients, columns), float32 or float64, in either memory order and never written to

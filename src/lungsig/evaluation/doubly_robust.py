@@ -10,10 +10,11 @@ import numpy as np
 
 from lungsig.cohort.arrays import Survival
 from lungsig.evaluation.censoring import horizon_weights
-from lungsig.evaluation.folds import assign_folds, crossed
+from lungsig.evaluation.folds import crossed
 from lungsig.evaluation.propensity import arm_weights, cross_fitted_propensity, overlaps
 from lungsig.learners.cox import fit_cox
 from lungsig.learners.cox_diagnostics import baseline_hazard
+from lungsig.learners.inner_folds import deal
 from lungsig.learners.interactions import TREATMENT_PENALTY, with_interactions
 
 FOLDS = 5
@@ -31,7 +32,7 @@ class Scores(NamedTuple):
 def propensities(terms: np.ndarray, treated: np.ndarray, randomised: bool, seed: int) -> np.ndarray:
     if randomised:
         return np.full(len(treated), treated.mean())
-    return cross_fitted_propensity(terms, treated, assign_folds(treated, FOLDS, 1, seed)[0])
+    return cross_fitted_propensity(terms, treated, deal(treated, FOLDS, seed))
 
 
 def benefit_scores(
@@ -39,7 +40,7 @@ def benefit_scores(
 ) -> Scores:
     """Return the augmented inverse-probability-weighted scores, with treatment and survival cross-fitted."""
     years = np.linspace(0, horizon, STEPS + 1)
-    (folds,) = assign_folds(crossed(treated.astype(int), survival.event), FOLDS, 1, seed)
+    folds = deal(crossed(treated.astype(int), survival.event), FOLDS, seed)
     curves = _cross_fitted_curves(terms, survival, treated, folds, years)
     expected = 12 * np.trapezoid(curves, years)
     own = treated.astype(int), np.arange(len(treated))

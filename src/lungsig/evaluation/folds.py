@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from lungsig.learners.inner_folds import deal
+
 
 def assign_folds(balance: np.ndarray, folds: int, repeats: int, seed: int) -> np.ndarray:
     """Return each patient's test fold, of shape (repeats, patients), with each value of `balance` dealt evenly.
@@ -9,10 +11,7 @@ def assign_folds(balance: np.ndarray, folds: int, repeats: int, seed: int) -> np
     A repeat doesn't depend on how many follow it, so a quick run has the first repeat of a full one.
     """
     rng = np.random.default_rng(seed)
-    assigned = np.empty((repeats, len(balance)), int)
-    for repeat in assigned:
-        repeat[np.lexsort((rng.random(len(balance)), balance))] = np.arange(len(balance)) % folds
-    return assigned
+    return np.array([deal(balance, folds, rng) for _ in range(repeats)])
 
 
 def assign_site_folds(sites: np.ndarray, folds: int, repeats: int, seed: int) -> np.ndarray:
@@ -33,6 +32,11 @@ def bootstrap_counts(patients: int, resamples: int, seed: int) -> np.ndarray:
     """Return how often each patient is drawn, of shape (resamples, patients)."""
     draws = np.random.default_rng(seed).integers(patients, size=(resamples, patients))
     return np.array([np.bincount(draw, minlength=patients) for draw in draws], np.float64)
+
+
+def sample_and_resamples(patients: int, resamples: int, seed: int) -> np.ndarray:
+    """Return the weights whose figures `across_resamples` takes: everyone once, then the bootstrap's counts."""
+    return np.vstack([np.ones(patients), bootstrap_counts(patients, resamples, seed)])
 
 
 def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:

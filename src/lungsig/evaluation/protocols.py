@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lungsig.evaluation.estimates import Estimate, Evaluation, across_folds, across_repeats, across_resamples, point
-from lungsig.evaluation.folds import bootstrap_counts, crossed
+from lungsig.evaluation.folds import bootstrap_counts, crossed, sample_and_resamples
 from lungsig.evaluation.judge import Judge
 
 RESAMPLES = 1000
@@ -37,7 +37,7 @@ def held_out(
     protocol: str, judge: Judge, predictions: pd.DataFrame, baselines: Mapping[str, pd.DataFrame], seed: int
 ) -> Evaluation:
     """Evaluate one model on one set of patients, with bootstrap intervals."""
-    weights = np.vstack([np.ones(len(predictions)), bootstrap_counts(len(predictions), RESAMPLES, seed)])
+    weights = sample_and_resamples(len(predictions), RESAMPLES, seed)
     figures = _measures(judge, predictions, baselines, weights)
     metrics = {name: across_resamples(values) for name, values in figures.items()}
     metrics |= _regressions(judge, [predictions], np.zeros((1, len(predictions)), int), 1.0)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lungsig.evaluation.estimates import across_resamples
-from lungsig.evaluation.folds import bootstrap_counts
+from lungsig.evaluation.folds import sample_and_resamples
 from lungsig.evaluation.judge import Judge
 from lungsig.evaluation.protocols import Repeats, pooled_quality
 
@@ -18,7 +18,7 @@ def subgroup_table(
     judge: Judge, folds: np.ndarray, model: Repeats, baseline: Repeats, events: np.ndarray, seed: int
 ) -> pd.DataFrame:
     """Compare only patients of one subgroup and fold. The intervals resample patients, with the models fixed."""
-    weights = np.vstack([np.ones(len(events)), bootstrap_counts(len(events), RESAMPLES, seed)])
+    weights = sample_and_resamples(len(events), RESAMPLES, seed)
     scores = [[repeat[judge.score].to_numpy(float) for repeat in one] for one in (model, baseline)]
     clinical = judge.patients.clinical.filter(VARIABLES).assign(cohort=judge.patients.cohorts)
     rows = []

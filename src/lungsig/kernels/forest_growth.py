@@ -10,11 +10,11 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
-from lungsig.cohort.arrays import Survival
+from lungsig.cohort.arrays import GENES_AT_ONCE, Survival
 from lungsig.errors import InputError
-from lungsig.kernels.forest_lanes import WIDTH
 from lungsig.kernels.forest_split import best_split, describe_node
 from lungsig.kernels.jit import kernel
+from lungsig.kernels.lanes import WIDTH
 
 # randomForestSRC's defaults for survival.
 NODE_SIZE = 15
@@ -46,9 +46,11 @@ class Nodes(NamedTuple):
 
 def sort_sample(values: np.ndarray, outcome: Survival) -> Sample:
     order = np.lexsort((-outcome.time, outcome.strata))
+    columns = np.empty(values.shape[::-1], np.float32)
     try:
         with np.errstate(over="raise"):
-            columns = np.ascontiguousarray(values.T, np.float32).take(order, axis=1)
+            for start in range(0, len(columns), GENES_AT_ONCE):
+                columns[start : start + GENES_AT_ONCE] = values[order, start : start + GENES_AT_ONCE].T
     except FloatingPointError as error:
         raise InputError("X has values beyond 3e38, too large for a forest. Take their logs.") from error
     return Sample(columns, outcome.time[order], outcome.event[order], outcome.strata[order])

@@ -6,8 +6,9 @@ comes before it, so one sweep gives the statistic of sixteen cuts at once.
 
 import numpy as np
 
-from lungsig.kernels.forest_lanes import WIDTH, at_most, holds, load, prefetch, push, spread, store
+from lungsig.kernels.forest_lanes import at_most, holds, load, prefetch, push, spread, store
 from lungsig.kernels.jit import kernel
+from lungsig.kernels.lanes import WIDTH
 
 # What the sweep needs to know of each patient, whichever gene is tried.
 SCORE, AT_RISK, WEIGHT = range(3)
@@ -75,10 +76,9 @@ def sweep(
             for place in range(start, ends[segment]):
                 prefetch(columns, upcoming_start + rows[place])
                 goes_left = at_most(spread(columns[gene, rows[place]]), cut)
-                left = left + goes_left
-                excess = excess + goes_left * spread(terms[place, SCORE])
-                right = spread(terms[place, AT_RISK]) - left
-                variance = variance + left * right * spread(terms[place, WEIGHT])
+                left += goes_left
+                excess += goes_left * terms[place, SCORE]
+                variance += left * (terms[place, AT_RISK] - left) * terms[place, WEIGHT]
             all_left, start = all_left + left, ends[segment]
         store(tally, EXCESS * room + lane, excess)
         store(tally, VARIANCE * room + lane, variance)

@@ -1,7 +1,7 @@
 """A numba type of `WIDTH` floats that add, subtract, multiply and divide as one, in vector registers.
 
-A running sum can't be vectorised along the patients, but it can across models. With this type a kernel for
-`WIDTH` models reads like the kernel for one. LLVM splits it into whatever registers the processor has.
+A running sum can't be vectorised along the patients, but it can across models or cuts. With this type a kernel
+for `WIDTH` of them reads like the kernel for one. LLVM splits it into whatever registers the processor has.
 A tile is a C-ordered float64 array of shape (rows, WIDTH). Nothing here checks bounds.
 """
 
@@ -19,29 +19,27 @@ from lungsig.kernels.jit import FAST_MATH
 intrinsic: Any = extending.intrinsic
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-_lane = ir.IntType(32)
+INDEX = ir.IntType(32)
 
 
-class _LanesType(types.Type):
-    pass
+class Lanes(types.Type):
+    def __init__(self, number: Any, element: Any) -> None:
+        super().__init__(f"Lanes({number})")
+        self.number, self.vector = number, ir.VectorType(element, WIDTH)
+
+    def widen(self, context: Any, builder: Any, value: Any, kind: Any) -> Any:
+        """Give lanes as they are, and a number in every lane."""
+        return value if kind == self else self.pack(builder, [context.cast(builder, value, kind, self.number)] * WIDTH)
+
+    def pack(self, builder: Any, numbers: list[Any]) -> Any:
+        vector = self.vector(ir.Undefined)
+        for lane, number in enumerate(numbers):
+            vector = builder.insert_element(vector, number, INDEX(lane))
+        return vector
 
 
-_lanes = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _pack(builder: Any, numbers: list[Any]) -> Any:
-    vector = _VECTOR(ir.Undefined)
-    for lane, number in enumerate(numbers):
-        vector = builder.insert_element(vector, number, _lane(lane))
-    return vector
-
-
-def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _lanes:
-        return value
-    return _pack(builder, [context.cast(builder, value, kind, types.float64)] * WIDTH)
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+DOUBLES, SINGLES = Lanes(types.float64, ir.DoubleType()), Lanes(types.float32, ir.FloatType())
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
@@ -49,10 +47,16 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, row: Any, column
     return cgutils.get_item_pointer(context, builder, kind, view, [row, column])
 
 
-@intrinsic
-def broadcast(typing: Any, number: Any) -> Any:
-    """Put `number` in every lane."""
-    return _lanes(number), lambda context, builder, _, values: _widen(context, builder, values[0], number)
+def broadcaster(lanes: Lanes) -> Any:
+    """Make the function that puts a number in every lane."""
+
+    def broadcast(typing: Any, number: Any) -> Any:
+        return lanes(number), lambda context, builder, _, values: lanes.widen(context, builder, values[0], number)
+
+    return intrinsic(broadcast)
+
+
+broadcast = broadcaster(DOUBLES)
 
 
 @intrinsic
@@ -65,12 +69,12 @@ def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
             stored = ir.VectorType(context.get_value_type(array.dtype), WIDTH)
             pointer = builder.bitcast(_pointer(context, builder, array, data, at, start), stored.as_pointer())
             vector = builder.load(pointer, align=1)
-            return vector if stored == _VECTOR else builder.fpext(vector, _VECTOR)
+            return vector if stored == DOUBLES.vector else builder.fpext(vector, DOUBLES.vector)
         columns = [builder.add(start, start.type(lane)) for lane in range(WIDTH)]
         numbers = [builder.load(_pointer(context, builder, array, data, at, each)) for each in columns]
-        return _pack(builder, [context.cast(builder, each, array.dtype, types.float64) for each in numbers])
+        return DOUBLES.pack(builder, [context.cast(builder, each, array.dtype, types.float64) for each in numbers])
 
-    return _lanes(array, types.intp, types.intp), build
+    return DOUBLES(array, types.intp, types.intp), build
 
 
 @intrinsic
@@ -81,22 +85,24 @@ def store(typing: Any, tile: Any, row: Any, lanes: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pointer = _pointer(context, builder, tile, values[0], values[1], values[1].type(0))
-        builder.store(values[2], builder.bitcast(pointer, _VECTOR.as_pointer()), align=1)
+        builder.store(values[2], builder.bitcast(pointer, DOUBLES.vector.as_pointer()), align=1)
 
-    return types.void(tile, types.intp, _lanes), build
+    return types.void(tile, types.intp, DOUBLES), build
 
 
 def _define(instruction: str, *operators: Any) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
+        lanes = left if isinstance(left, Lanes) else right
+
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            operands = (_widen(context, builder, *pair) for pair in zip(values, signature.args, strict=True))
+            operands = (lanes.widen(context, builder, *pair) for pair in zip(values, signature.args, strict=True))
             return getattr(builder, instruction)(*operands, flags=FAST_MATH)
 
-        return _lanes(left, right), build
+        return lanes(left, right), build
 
     def choose(left, right):  # type: ignore[no-untyped-def]  # numba wants the same signature as the lambda's
-        return (lambda left, right: apply(left, right)) if _lanes in (left, right) else None
+        return (lambda left, right: apply(left, right)) if {left, right} & {DOUBLES, SINGLES} else None
 
     for each in operators:
         overload(each)(choose)

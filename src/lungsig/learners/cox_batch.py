@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from lungsig.cohort.arrays import Survival
+from lungsig.cohort.arrays import GENES_AT_ONCE, Survival
 from lungsig.kernels.cox_batch import fit_batch
 from lungsig.kernels.cox_likelihood import columns_of, risk_sets
-
-# So few genes stay in the processor's cache while they are turned from columns to rows.
-GENES_AT_ONCE = 40
 
 
 def fit_gene_sets(

@@ -4,13 +4,12 @@ import numpy as np
 
 from lungsig.cohort.arrays import Survival
 from lungsig.kernels.cox_likelihood import hazard_at, log_likelihood, risk_sets
+from lungsig.learners.inner_folds import deal
 
 
 def training_masks(survival: Survival, folds: int, random_state: int | None) -> np.ndarray:
     """Mark each fold's training patients, in shape (folds, patients), with the events dealt evenly."""
-    patients = len(survival.time)
-    order = np.lexsort((np.random.default_rng(random_state).random(patients), survival.event))
-    return np.argsort(order) % folds != np.arange(min(folds, patients))[:, None]
+    return deal(survival.event, folds, random_state) != np.arange(min(folds, len(survival.time)))[:, None]
 
 
 def held_out_likelihoods(risks: np.ndarray, survival: Survival, training: np.ndarray) -> np.ndarray:

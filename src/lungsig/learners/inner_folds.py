@@ -9,17 +9,14 @@ from lungsig.cohort.arrays import Labels
 VALIDATION_FOLDS = 5
 
 
-def fold_numbers(labels: Labels, folds: int, random_state: int | None) -> np.ndarray:
-    """Deal the shuffled patients of one class, then of the other, round the folds."""
-    shuffled = np.random.default_rng(random_state).permutation(len(labels.rows))
-    numbers = np.empty_like(shuffled)
-    numbers[shuffled[np.argsort(labels.label[shuffled], kind="stable")]] = np.arange(len(shuffled)) % folds
-    return numbers
+def deal(balance: np.ndarray, folds: int, random_state: int | np.random.Generator | None) -> np.ndarray:
+    """Number the patients' folds, dealing those of each value of `balance` round them in a random order."""
+    return np.argsort(np.lexsort((np.random.default_rng(random_state).random(len(balance)), balance))) % folds
 
 
 def inner_folds(labels: Labels, folds: int, random_state: int | None) -> Iterator[tuple[Labels, Labels]]:
     """Yield the patients to fit on, and the patients held out."""
-    numbers = fold_numbers(labels, folds, random_state)
+    numbers = deal(labels.label, folds, random_state)
     for fold in np.unique(numbers):
         yield labels.subset(numbers != fold), labels.subset(numbers == fold)
 

@@ -124,8 +124,12 @@ def rollback(store: Store, study: str, reason: str) -> str:
 
 def history(store: Store, study: str) -> list[dict[str, Any]]:
     """Return every change of champion, oldest first."""
-    tags = store.client.get_registered_model(PREFIX + study).tags
-    return [json.loads(tags[key]) for key in sorted(tags) if key.startswith("history.")]
+    model = store.client.get_registered_model(PREFIX + study)
+    moves = [json.loads(model.tags[key]) for key in sorted(model.tags) if key.startswith("history.")]
+    # A command that was killed may have recorded its move and not made it.
+    if moves and moves[-1].get("pending") and moves[-1]["version"] != str(model.aliases.get("champion")):
+        moves.pop()
+    return [{key: value for key, value in move.items() if key != "pending"} for move in moves]
 
 
 def _deposed_by_hand(store: Store, study: str, version: ModelVersion) -> bool:
@@ -140,7 +144,6 @@ def _crown(store: Store, version: ModelVersion, action: str, reason: str) -> Non
     if present and present.version == version.version:
         return
     verify(store, str(version.run_id))
-    store.client.set_registered_model_alias(version.name, "champion", version.version)
     move = {
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "action": action,
@@ -150,6 +153,8 @@ def _crown(store: Store, version: ModelVersion, action: str, reason: str) -> Non
         "reason": reason[:2000],
     }
     key = f"history.{len(history(store, study)) + 1:05d}"
+    store.client.set_registered_model_tag(version.name, key, json.dumps(move | {"pending": True}, ensure_ascii=False))
+    store.client.set_registered_model_alias(version.name, "champion", version.version)
     store.client.set_registered_model_tag(version.name, key, json.dumps(move, ensure_ascii=False))
     store.client.set_model_version_tag(version.name, version.version, f"{action}.reason", move["reason"])
     if rival and rival.version == version.version:

@@ -40,17 +40,16 @@ def field_of_variants(store: Store, enrolment: Enrolment) -> tuple[list[Variant]
     if present.tags["role"] == "baseline" or recipe["settings"]["endpoint"] != study.settings.endpoint:
         return variants, None
 
-    known = {key: value for key, value in recipe["settings"].items() if key in study.settings_type.model_fields}
     # The question is today's: with covariates that the baseline lacks, a recipe would gain without any gene.
     question = study.settings.model_dump(include={"seed", "covariates", "strata", "horizon"})
-    settings = study.settings_type.model_validate(known | question)
-    then = {variant.name: variant for variant in type(study)(study.name, settings).variants()}
+    earlier = study.recorded(study.name, recipe["settings"] | question)
+    then = {variant.name: variant for variant in earlier.variants()}
     now = {variant.name: variant for variant in study.variants()}
     if name not in then:
         return variants, Incumbent(version, None)
     defender = now.get(name)
     if defender is None or defender.recipe != then[name].recipe:
-        defender = replace(then[name], name=f"{name}-v{version}", made_by=(name, settings))
+        defender = replace(then[name], name=f"{name}-v{version}", made_by=(name, earlier.settings))
     if defender.name not in [variant.name for variant in variants]:
         variants.append(defender)
     return variants, Incumbent(version, defender.name)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from lungsig.cohort.arrays import read_survival
 from lungsig.cohort.patients import Patients
 from lungsig.evaluation.estimates import Evaluation, across_resamples, point
-from lungsig.evaluation.folds import bootstrap_counts
+from lungsig.evaluation.folds import sample_and_resamples
 from lungsig.evaluation.followed import followed_test
 from lungsig.evaluation.policy import PolicyJudge
 from lungsig.evaluation.protocols import RESAMPLES
@@ -38,7 +38,7 @@ def published_split(study: Study, judge: PolicyJudge, variant: Variant, shared: 
 
     time, event, strata = read_survival(study.outcome(patients), len(patients))
     treat, risk = predictions["treat"].to_numpy(), judge.as_treated(predictions, "risk")
-    weights = np.vstack([np.ones(len(patients)), bootstrap_counts(len(patients), RESAMPLES, seed)]) * ~learning
+    weights = sample_and_resamples(len(patients), RESAMPLES, seed) * ~learning
     metrics = {judge.metric: across_resamples(judge.quality(treat, weights, judge.groups))}
     tables = {"demographics": demographics(patients, learning), **fit.tables}
     by_time = pd.DataFrame({"years": np.quantile(time[event], np.linspace(0.1, 1, 10))})

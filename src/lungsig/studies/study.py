@@ -2,8 +2,9 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,12 @@ class Study(ABC, Generic[Settings]):
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
+
+    @classmethod
+    def recorded(cls, name: str, settings: Mapping[str, Any]) -> "Study":
+        """Make a study from an earlier run's settings, less any that no longer exist."""
+        known = {key: value for key, value in settings.items() if key in cls.settings_type.model_fields}
+        return cls(name, cast(Settings, cls.settings_type.model_validate(known)))
 
     def with_settings(self, **changes: Any) -> "Study":
         return type(self)(self.name, self.settings.model_copy(update=changes))

@@ -1,8 +1,6 @@
 """Run a study: fit every variant on every fold, then evaluate it under each protocol."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -11,14 +9,11 @@ import pandas as pd
 from lungsig.cohort.origins import TCGA_SITES, comes_from
 from lungsig.cohort.patients import Patients
 from lungsig.errors import InputError, some
-from lungsig.evaluation.estimates import Estimate, Evaluation
 from lungsig.evaluation.folds import assign_folds, assign_site_folds, crossed
-from lungsig.evaluation.judge import Judge
-from lungsig.evaluation.protocols import held_out, nested
-from lungsig.preprocess.calibration import NotScorableError, calibrate, lacking_note
-from lungsig.scoring.model import Model
+from lungsig.evaluation.protocols import nested
 from lungsig.shelf import Shelf
 from lungsig.studies.enrolment import Enrolment
+from lungsig.studies.external import add_platform, evaluate_external
 from lungsig.studies.fitting import Failure, Fit, predict_patients
 from lungsig.studies.results import StudyResult, VariantResult
 from lungsig.studies.reuse import Spread, fit_splits, one_by_one
@@ -45,39 +40,32 @@ def train_study(
         if obstacle := variant.obstacle(training):
             own.status, own.reason = ("failed" if variant.name in study.settings.variants else "skipped", obstacle)
 
-    runnable = [own.variant for own in _finished(result)]
+    runnable = [own.variant for own in result.finished]
     splits = [np.arange(len(training)), *training_rows(folds)]
     fits = fit_splits(study, runnable, training, splits, spread, shelf)
-    for own in _finished(result):
-        with _failing_alone(own):
+    for own in result.finished:
+        with own.failing_alone():
             _collect(own, [fold[own.name] for fold in fits], training, folds)
 
     baselines = _baselines(result)
-    for own in _finished(result):
-        with _failing_alone(own):
+    for own in result.finished:
+        with own.failing_alone():
             rivals = {gain: rival.out_of_fold for gain, rival in baselines.items()}
-            evaluation = nested(result.judge, folds, own.out_of_fold, rivals)
-            own.evaluations.append(_labelled(evaluation, own.variant, training))
+            own.add(nested(result.judge, folds, own.out_of_fold, rivals), training)
     for name in (name for name in enrolment.references if name not in enrolment.external):
-        for own in _finished(result):
-            try:
-                own.model, note = _calibrated(cast(Model, own.model), enrolment.references[name])
-            except NotScorableError as error:
-                note = f"Not calibrated: {error}"
-            own.notes += [note] if note else []
+        add_platform(result, enrolment.references[name])
     for name, patients in enrolment.external.items():
-        _evaluate_external(result, name, patients, baselines)
+        evaluate_external(result, name, patients, baselines)
     for name in [name for name, own in result.variants.items() if own.variant.role == "yardstick"]:
         del result.variants[name]
     if study.settings.published:
         shared = Shared()
-        for own in _finished(result):
-            try:
-                own.evaluations += study.published(own.variant, training, enrolment.external, shared)
-            except InputError as error:
-                own.notes.append(f"The published protocol can't run here: {error}")
-            except Exception as error:
-                _fail(own, error)
+        for own in result.finished:
+            with own.failing_alone():
+                try:
+                    own.evaluations += study.published(own.variant, training, enrolment.external, shared)
+                except InputError as error:
+                    own.notes.append(f"The published protocol can't run here: {error}")
     return result
 
 
@@ -117,23 +105,6 @@ def _caveats(variant: Variant, enrolment: Enrolment) -> list[str]:
     return caveats
 
 
-def _finished(result: StudyResult) -> list[VariantResult]:
-    return [own for own in result.variants.values() if own.status == "finished"]
-
-
-@contextmanager
-def _failing_alone(own: VariantResult) -> Iterator[None]:
-    """Record an error as this variant's failure, so that the others go on."""
-    try:
-        yield
-    except Exception as error:
-        _fail(own, error)
-
-
-def _fail(own: VariantResult, error: Exception) -> None:
-    own.status, own.reason, own.model, own.evaluations = "failed", Failure.of(error).reason, None, []
-
-
 def _collect(own: VariantResult, attempts: list[Fit | Failure], training: Patients, folds: np.ndarray) -> None:
     """Keep the final model, and predict each test fold from its own."""
     for attempt in attempts:
@@ -165,7 +136,7 @@ def _gene_table(final: Fit, per_fold: Sequence[Fit]) -> pd.DataFrame:
 
 def _baselines(result: StudyResult) -> dict[str, VariantResult]:
     """Name each gain's rival: the best baseline, and each yardstick."""
-    judge, finished = result.judge, _finished(result)
+    judge, finished = result.judge, result.finished
 
     def figure(own: VariantResult) -> float:
         return nested(judge, result.folds, own.out_of_fold, {}).metrics[judge.metric].value or 0.0
@@ -175,54 +146,3 @@ def _baselines(result: StudyResult) -> dict[str, VariantResult]:
         baselines = [max(baselines, key=figure)]
     yardsticks = {f"{judge.gain}_{own.name}": own for own in finished if own.variant.role == "yardstick"}
     return ({judge.gain: baselines[0]} if baselines else {}) | yardsticks
-
-
-def _labelled(evaluation: Evaluation, variant: Variant, patients: Patients) -> Evaluation:
-    """Relabel the result of a fixed list on patients that it was discovered in."""
-    if any(comes_from(patients, name) for name in variant.discovered_in):
-        return replace(evaluation, protocol="contaminated")
-    return evaluation
-
-
-def _evaluate_external(result: StudyResult, name: str, patients: Patients, baselines: dict[str, VariantResult]) -> None:
-    study = result.enrolment.study
-    judge: Judge = study.judge(patients)
-    predictions, notes = {}, {}
-    for own in _finished(result):
-        with _failing_alone(own):
-            try:
-                own.model, notes[own.name] = _ready_for(cast(Model, own.model), result.enrolment, patients)
-                predictions[own.name] = predict_patients(own.model, patients)
-            except NotScorableError as error:
-                note = f"Not scorable: {error}"
-                metrics = dict.fromkeys([judge.metric, judge.gain], Estimate(note=note))
-                own.evaluations.append(Evaluation("external", name, metrics, note=note))
-    rivals = {gain: predictions[own.name] for gain, own in baselines.items() if own.name in predictions}
-    for own in (result.variants[variant] for variant in predictions):
-        with _failing_alone(own):
-            evaluation = held_out("external", judge, predictions[own.name], rivals, study.settings.seed)
-            evaluation.tables["predictions"] = predictions[own.name].reset_index()
-            evaluation = replace(evaluation, cohort=name, note=notes[own.name])
-            own.evaluations.append(_labelled(evaluation, own.variant, patients))
-
-
-def _ready_for(model: Model, enrolment: Enrolment, patients: Patients) -> tuple[Model, str]:
-    """Make a model ready for an external cohort or a held-out site."""
-    if absent := [field.name for field in model.fields if field.name not in patients.clinical]:
-        raise NotScorableError(f"{patients.name} doesn't record {some(absent)}.")
-    for field in (field for field in model.fields if field.seen and field.terms):
-        if unknown := set(patients.clinical[field.name]) - set(field.accepted):
-            raise NotScorableError(
-                f"{field.name} in {patients.name} has {some(sorted(map(str, unknown)))}, but the model knows "
-                f"{some(field.accepted, 20)}. Spell its categories as the training cohort does."
-            )
-    if patients.name not in enrolment.references:
-        if model.genes and (unseen := set(patients.cohort_names) - set(model.trained_on)):
-            raise NotScorableError(f"All of {some(unseen)} is held out. Make it an external cohort instead.")
-        return model, ""
-    return _calibrated(model, enrolment.references[patients.name])
-
-
-def _calibrated(model: Model, reference: Patients) -> tuple[Model, str]:
-    model = calibrate(model, reference)
-    return model, lacking_note(model, reference.name)

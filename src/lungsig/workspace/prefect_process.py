@@ -5,32 +5,10 @@ Its argument is the port, or 0 for any. It prints the port that it took, and sto
 
 import gc
 import os
-import socket
 import sys
 import threading
-from collections.abc import Awaitable, Callable
-from typing import Any
 
-Application = Callable[[Any, Any, Any], Awaitable[None]]
-
-
-def guarded(application: Application, port: int) -> Application:
-    """Refuse a request that comes from another site's page, or through another name for this machine."""
-    from starlette.datastructures import Headers
-    from starlette.responses import PlainTextResponse
-
-    hosts = [f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
-    origins = [None, *(f"http://{host}" for host in hosts)]
-    refusal = PlainTextResponse("This server answers only local programs and its own pages.", 403)
-
-    async def guard(scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "lifespan":
-            headers = Headers(scope=scope)
-            if headers.get("host") not in hosts or headers.get("origin") not in origins:
-                return await refusal(scope, receive, send)
-        await application(scope, receive, send)
-
-    return guard
+from lungsig.workspace.listening import LOOPBACK, guarded, listen
 
 
 def _end_with_parent() -> None:
@@ -40,7 +18,7 @@ def _end_with_parent() -> None:
 
 def main(port: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    listener = socket.create_server(("127.0.0.1", port))
+    listener = listen(LOOPBACK, port)
     port = listener.getsockname()[1]
     print(port, flush=True)
     os.dup2(2, 1)

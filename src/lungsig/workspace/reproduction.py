@@ -19,7 +19,7 @@ from lungsig.scoring.model import Model
 from lungsig.studies.enrolment import Enrolment, enrol
 from lungsig.studies.fitting import fit_variant, predict_patients
 from lungsig.studies.kinds import KINDS
-from lungsig.studies.study import Shared, Study
+from lungsig.studies.study import Shared
 from lungsig.workspace.cohort_files import read_stored_cohort
 from lungsig.workspace.cohorts import present_cohorts
 from lungsig.workspace.paths import Workspace
@@ -56,7 +56,7 @@ def reproduce(workspace: Workspace, name: str, number: int | None) -> Reproducti
     parent = store.client.get_run(store.client.get_run(run_id).data.tags["mlflow.parentRunId"])
     results, recipe = (store.read_json(parent.info.run_id, "results.json"), store.read_json(run_id, "recipe.json"))
     # A defended champion's recipe comes from earlier settings than the study that it ran in.
-    study, source = (_study(results["kind"], name, own["settings"]) for own in (results, recipe))
+    study, source = (KINDS[results["kind"]].recorded(name, own["settings"]) for own in (results, recipe))
     variant = next((own for own in source.variants() if own.name == recipe["variant"]), None)
     if variant is None:
         raise InputError(
@@ -70,13 +70,6 @@ def reproduce(workspace: Workspace, name: str, number: int | None) -> Reproducti
             again = fit_variant(enrolment.study, variant, enrolment.training, Shared()).model
             difference = _difference(load_frozen(store, run_id)[0], again, enrolment)
     return Reproduction(str(version.version), version.tags, study.settings.seed, len(enrolment.training), difference)
-
-
-def _study(kind: str, name: str, settings: dict) -> Study:
-    fields = KINDS[kind].settings_type
-    return KINDS[kind](
-        name, fields.model_validate({key: settings[key] for key in settings.keys() & fields.model_fields})
-    )
 
 
 def _recorded_cohorts(workspace: Workspace, dvc_hash: str, digests: dict[str, str], scratch: Path) -> dict[str, Cohort]:
