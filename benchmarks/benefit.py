@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 from benefit_truth import benefit_study, run
-from cox import agreement, in_r
-from harness import comparison, main, timed
+from cox import agreement
+from harness import comparison, in_r, main, timed
 
 from lungsig.cohort.arrays import read_survival
 from lungsig.cohort.simulate import Design, simulate

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from cox import in_r
-from harness import main
+from harness import in_r, main
 
 from lungsig.cohort.arrays import outcome_array
 from lungsig.cohort.simulate import Design, simulate

@@ -17,10 +17,8 @@ from tempfile import TemporaryDirectory
 import httpx
 import numpy as np
 import psutil
-import pyarrow as pa
-import pyarrow.csv
 from harness import Row, free_port, main, timed, wait_for
-from sizes import Cost, cases, watching
+from sizes import Cost, cases, watching, write_files
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.studies.kinds import KINDS
@@ -118,10 +116,7 @@ def costs(folder: Path, cohort: Cohort) -> Iterator[tuple[str, Cost]]:
 
 def rows(cohort: Cohort) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
-        folder, counts = Path(scratch), cohort.expression.to_numpy().astype(np.int32)
-        cohort.clinical.drop(columns="substage").to_csv(folder / "clinical.csv")
-        table = pa.table([cohort.expression.columns, *counts], ["gene", *cohort.expression.index])
-        pyarrow.csv.write_csv(table, folder / "expression.tsv", pyarrow.csv.WriteOptions(delimiter="\t"))
+        write_files(cohort, folder := Path(scratch))
         reading = min((finished(folder, ["-c", READ]) for _ in range(3)), key=lambda cost: cost.seconds)
         yield {"work": "reading the files with pyarrow", **asdict(reading)}
         for work, cost in costs(folder, cohort):

@@ -1,12 +1,8 @@
 """Time the Cox kernels beside loops over R's `coxph.fit`, on simulated cohorts, and compare the answers."""
 
-import json
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from harness import comparison, main, run_r, timed
+from harness import comparison, in_r, main, timed
 
 from lungsig.cohort.arrays import outcome_array, read_survival
 from lungsig.learners.cox_batch import fit_gene_sets
@@ -25,16 +21,6 @@ def simulate(patients, genes):
     death = random.exponential(300 * np.exp(0.4 * modules[:, 0] - 0.3 * modules[:, 1]))
     censoring = random.exponential(170, patients)
     return values, outcome_array(event=death < censoring, time=np.ceil(np.minimum(death, censoring)))
-
-
-def in_r(work, y, script="cox.R", **arrays):
-    arrays |= {"time": y["time"], "event": y["event"]}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, array in arrays.items():
-            array.T.astype(np.float64).tofile(Path(folder, name))
-        Path(folder, "shapes.json").write_text(json.dumps({name: a.shape for name, a in arrays.items()}))
-        result = run_r(script, work, folder)
-    return result["seconds"], np.array(result["answer"])
 
 
 def agreement(ours, theirs, tolerance):

@@ -1,10 +1,9 @@
 """The survival forest beside randomForestSRC and ranger, on simulated patients."""
 
 from collections.abc import Callable, Iterator
-from tempfile import NamedTemporaryFile
 
 import numpy as np
-from harness import Row, comparison, main, run_r, timed
+from harness import Row, comparison, forest_in_r, main, timed
 from sksurv.metrics import concordance_index_censored
 
 from lungsig.cohort.arrays import outcome_array
@@ -46,9 +45,7 @@ def race(
     tied: bool = False,
 ) -> Row:
     X, y = simulate(patients + HELD_OUT, genes, truth, tied)
-    with NamedTemporaryFile() as file:
-        np.vstack([y["time"], y["event"], X.T]).tofile(file.name)
-        theirs = run_r("forest.R", peer, file.name, patients, genes, trees, importance)
+    theirs = forest_in_r(X, y, patients, trees, peer, importance)
     forest = SurvivalForest(trees, importance=importance, random_state=0)
     seconds, _ = timed(lambda: forest.fit(X[:patients], y[:patients]))
 

@@ -10,14 +10,17 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 import httpx
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 from threadpoolctl import threadpool_limits
 
 Row = dict[str, Any]
+PEERS = Path(__file__).parent / "peers"
 
 
 def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
@@ -49,8 +52,28 @@ def wait_for(address: str, seconds: float = 120) -> None:
 def run_r(script: str, *arguments: object) -> Any:
     """Run a script in `benchmarks/peers` on one thread, and parse the JSON that it prints."""
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RF_CORES": "1", "MC_CORES": "1"}
-    command = ["Rscript", str(Path(__file__).parent / "peers" / script), *map(str, arguments)]
+    command = ["Rscript", str(PEERS / script), *map(str, arguments)]
     return json.loads(subprocess.check_output(command, env=os.environ | one_thread))
+
+
+def in_r(work: str, y: np.ndarray, script: str = "cox.R", **arrays: np.ndarray) -> tuple[float, np.ndarray]:
+    """Hand arrays to one of a script's functions, and return its time and its answer."""
+    arrays |= {"time": y["time"], "event": y["event"]}
+    with TemporaryDirectory() as folder:
+        for name, array in arrays.items():
+            np.ascontiguousarray(array.T, np.float64).tofile(Path(folder, name))
+        Path(folder, "shapes.json").write_text(json.dumps({name: array.shape for name, array in arrays.items()}))
+        result = run_r("run.R", PEERS / script, work, folder)
+    return result["seconds"], np.array(result["answer"])
+
+
+def forest_in_r(
+    X: np.ndarray, y: np.ndarray, training: int, trees: int, peer: str = "randomForestSRC", importance: bool = False
+) -> Any:
+    """Fit a survival forest on the first `training` rows. It predicts for any others."""
+    with NamedTemporaryFile() as file:
+        np.vstack([y[y.dtype.names[1]], y["event"], X.T]).tofile(file.name)
+        return run_r("forest.R", peer, file.name, training, X.shape[1], trees, importance)
 
 
 def comparison(work: str, peer: str, peer_seconds: float, seconds: float, target: float, **agreement: Any) -> Row:

@@ -8,8 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial, update_wrapper
+from pathlib import Path
 
+import numpy as np
 import psutil
+import pyarrow as pa
+import pyarrow.csv
 from harness import Row
 
 from lungsig.cohort.cohort import Cohort
@@ -33,6 +37,14 @@ def cases(rows_of: Callable[[Cohort], Iterator[Row]]) -> list[Callable[[], Itera
     for one, name in zip(made, SIZES, strict=True):
         one.__name__ = name
     return made
+
+
+def write_files(cohort: Cohort, folder: Path) -> None:
+    """Write `clinical.csv`, and `expression.tsv` with a row of counts for each gene."""
+    cohort.clinical.drop(columns="substage").to_csv(folder / "clinical.csv")
+    genes, patients = cohort.expression.columns, cohort.expression.index
+    table = pa.table([genes, *cohort.expression.to_numpy(np.int32)], ["gene", *patients])
+    pyarrow.csv.write_csv(table, folder / "expression.tsv", pyarrow.csv.WriteOptions(delimiter="\t"))
 
 
 @dataclass

@@ -4,10 +4,8 @@ import os
 import resource
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
-import numpy as np
-from harness import Row, comparison, main, run_r, timed
+from harness import Row, comparison, forest_in_r, main, timed
 
 from lungsig.preprocess.inputs import Inputs
 from lungsig.preprocess.intake import read_cohort
@@ -27,11 +25,7 @@ def nested_study() -> Iterator[Row]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
     X, y = Inputs().fit_transform(enrolment.training).to_numpy(), study.outcome(enrolment.training)
-    with NamedTemporaryFile() as file:
-        # The script predicts for the rows after the training ones, so it is given two.
-        table = np.vstack([y["years"], y["event"], X.T])
-        np.hstack([table, table[:, :2]]).tofile(file.name)
-        theirs = run_r("forest.R", "randomForestSRC", file.name, *X.shape, 1000, False)
+    theirs = forest_in_r(X, y, len(X), 1000)
     variants = sum(own.status == "finished" for own in result.variants.values())
     work = f"{variants} variants, 15 folds and the final fit, {X.shape[0]} x {X.shape[1]:,}"
     extra = {"random_sets_seconds": random_seconds, "peak_gb": peak}

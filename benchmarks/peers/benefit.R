@@ -1,14 +1,8 @@
-# The benefit study's peers. Usage: Rscript benefit.R leave_one_out|bags|elastic_net|causal_forest FOLDER
-# FOLDER holds arrays of doubles in column order, and their shapes in shapes.json.
+# The benefit study's peers.
 suppressMessages({
   library(survival)
   library(glmnet)
 })
-arguments <- commandArgs(trailingOnly = TRUE)
-shapes <- jsonlite::read_json(file.path(arguments[2], "shapes.json"), simplifyVector = TRUE)
-for (name in names(shapes)) {
-  assign(name, array(readBin(file.path(arguments[2], name), "double", prod(shapes[[name]])), shapes[[name]]))
-}
 y <- cbind(time = as.vector(time), status = as.vector(event))
 control <- coxph.control()
 
@@ -47,6 +41,3 @@ causal_forest <- function() {
                                         horizon = 5, num.threads = 1, seed = 1)
   12 * predict(forest, fresh, num.threads = 1)$predictions
 }
-
-seconds <- system.time(answer <- get(arguments[1])())[["elapsed"]]
-cat(jsonlite::toJSON(list(seconds = seconds, answer = answer), digits = NA, auto_unbox = TRUE))

@@ -1,11 +1,5 @@
-# Times loops over survival::coxph.fit. Usage: Rscript cox.R screen|forward|gene_sets FOLDER
-# FOLDER holds arrays of doubles in column order, and their shapes in shapes.json.
+# Times loops over survival::coxph.fit.
 library(survival)
-arguments <- commandArgs(trailingOnly = TRUE)
-shapes <- jsonlite::read_json(file.path(arguments[2], "shapes.json"), simplifyVector = TRUE)
-for (name in names(shapes)) {
-  assign(name, array(readBin(file.path(arguments[2], name), "double", prod(shapes[[name]])), shapes[[name]]))
-}
 # A plain matrix, because indexing a Surv object would slow the peer down.
 y <- cbind(as.vector(time), as.vector(event))
 converge <- coxph.control()
@@ -49,6 +43,3 @@ forward <- function() {
 
 # `sets` has a row of columns per model, counted from 0.
 gene_sets <- function() t(apply(sets + 1, 1, function(set) cox(cbind(clinical, x[, set]), y)$coefficients))
-
-seconds <- system.time(answer <- get(arguments[1])())[["elapsed"]]
-cat(jsonlite::toJSON(list(seconds = seconds, answer = answer), digits = NA, auto_unbox = TRUE))

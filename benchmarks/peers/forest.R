@@ -23,7 +23,7 @@ if (peer == "randomForestSRC") {
       ntree = trees, importance = if (importance) "permute" else "none", use.uno = FALSE
     )
   )
-  result <- list(risk = predict(fit, test)$predicted, leaves = mean(fit$leaf.count))
+  result <- list(risk = if (nrow(test)) predict(fit, test)$predicted, leaves = mean(fit$leaf.count))
   if (importance) result$importance <- unname(fit$importance)
 } else {
   # The nearest that ranger has to those defaults.

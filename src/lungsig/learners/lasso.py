@@ -20,6 +20,10 @@ class LogisticLasso(Classifier):
 
     The penalty falls from the least that keeps every gene out, by a tenth at a step, until the
     cross-validated deviance has failed to improve for three steps. The best step is refitted on everyone.
+
+    Attributes
+    ----------
+    penalties_, penalty_ : those tried, and the best, on glmnet's scale.
     """
 
     def __init__(self, folds: int = 5, random_state: int | None = None):
@@ -39,7 +43,7 @@ class LogisticLasso(Classifier):
             deviances.append(sum(fit.deviance(held_out) for fit, (_, held_out) in zip(fits, folds, strict=True)))
             if len(deviances) - np.argmin(deviances) > 3:
                 break
-        self.penalty_ = float(penalties[np.argmin(deviances)])
+        self.penalties_, self.penalty_ = penalties[: len(deviances)], float(penalties[np.argmin(deviances)])
         settle([whole], self.penalty_)
         return Logistic(whole.form)
 
