@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lungsig.provenance import software
+from lungsig.whole import write_whole
 
 CAPACITY_BYTES = 2**30
 
@@ -37,12 +37,7 @@ class Shelf:
 
     def put(self, key: str, content: bytes) -> None:
         self.folder.mkdir(exist_ok=True)
-        partial = self.folder / f"{uuid.uuid4().hex}.partial"
-        try:
-            partial.write_bytes(hashlib.sha256(content).digest() + content)
-            partial.replace(self.folder / key)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(self.folder / key, hashlib.sha256(content).digest() + content)
 
     def json(self, key: str, make: Callable[[], Any]) -> Any:
         """Return the JSON value under `key`, making it if need be."""

@@ -1,12 +1,13 @@
 """CSV files that are safe to open in a spreadsheet."""
 
-import uuid
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+
+from lungsig.whole import replacing
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -19,12 +20,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     # Given a Series, Arrow has pandas hash its whole index.
     columns = [_inert(pa.array(cells.values, from_pandas=True)) for cells in fields]
     names = _inert(pa.array([str(cells.name) for cells in fields], pa.string())).to_pylist()
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with replacing(path) as partial:
         pyarrow.csv.write_csv(pa.table(columns, names), partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _inert(column: pa.Array) -> pa.Array:

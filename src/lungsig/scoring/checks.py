@@ -44,7 +44,8 @@ def check(model: Model, table: pd.DataFrame) -> Checked:
         if (rows := np.flatnonzero(platforms == platform.name)).size:
             distance = platform.distance(scores[rows])
             unusual[rows] |= distance > UNUSUAL_DISTANCE
-            problems[rows] += _gene_problems(model, platform, values[rows], distance)
+            for row, problem in _gene_problems(model, platform, values[rows], distance).items():
+                problems[rows[row]] += problem
     return Checked(clinical, scores, platforms, unusual, problems)
 
 
@@ -107,15 +108,15 @@ def _platform_names(model: Model, table: pd.DataFrame, values: np.ndarray, probl
     return names
 
 
-def _gene_problems(model: Model, platform: Platform, values: np.ndarray, distance: np.ndarray) -> np.ndarray:
-    problems = np.full(len(values), "", object)
+def _gene_problems(model: Model, platform: Platform, values: np.ndarray, distance: np.ndarray) -> dict[int, str]:
     foreign = platform.on_another_scale(values) | (distance > FOREIGN_DISTANCE)
-    problems[foreign] = (
+    problems = dict.fromkeys(
+        np.flatnonzero(foreign).tolist(),
         f"The expression values don't fit platform {platform.name} ({platform.scale}). Give them on that "
-        "scale, or name a platform that was calibrated for their assay. "
+        "scale, or name a platform that was calibrated for their assay. ",
     )
     gaps = np.isnan(values) & platform.measured
-    for row in np.flatnonzero(gaps.any(axis=1)):
+    for row in np.flatnonzero(gaps.any(axis=1)).tolist():
         absent = ", ".join(model.genes[gene] for gene in np.flatnonzero(gaps[row]))
         problems[row] = f"Expression is missing or not a finite number for {absent}. "
     return problems

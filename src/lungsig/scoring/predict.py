@@ -1,5 +1,7 @@
 """Answer for raw patients, as `lungsig predict` and the endpoint both do."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -12,13 +14,14 @@ BLOCK = 4096
 CONTEXT: dict[str, type] = {"drivers": str, "unusual": bool, "platform": str, "model_version": str, "simulated": bool}
 
 
-def predict(model: Model, table: pd.DataFrame, version: str) -> dict[str, np.ndarray]:
+def predict(model: Model, table: pd.DataFrame, version: str, each: Callable = map) -> dict[str, np.ndarray]:
     """Return the answer's columns, then `CONTEXT`'s, then `problem`, each with an entry per row of `table`.
 
-    A row with a problem is blank (NaN or None) in every other column.
+    A row with a problem is blank (NaN or None) in every other column. `each` maps over blocks of rows.
     """
     if len(table) > BLOCK:
-        blocks = [predict(model, table[start : start + BLOCK], version) for start in range(0, len(table), BLOCK)]
+        parts = [table[start : start + BLOCK] for start in range(0, len(table), BLOCK)]
+        blocks = list(each(lambda part: predict(model, part, version), parts))
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     checked = check(model, table)
     good = checked.problems == ""

@@ -4,11 +4,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from lungsig.errors import InputError
-from lungsig.workspace.disk import write_whole
+from lungsig.whole import write_whole
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.versions import repository
 
-GIT_IGNORES = ("/data", "/data-changed-*", "/.lungsig/", "/mlruns/*", "/reports/")
+GIT_IGNORES = ("/data", "/data-changed-*", "/.lungsig/", "/mlruns/*", "/reports/", ".*.partial")
 # Files that desktops leave behind, which would change the data's hash.
 DVC_IGNORES = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".~lock.*", "~$*", ".ipynb_checkpoints")
 

@@ -1,4 +1,4 @@
-"""Write files whole, keep the log within bounds, and tell a full disk from any other fault."""
+"""Keep the log within bounds, and tell a full disk from any other fault."""
 
 import os
 import sqlite3
@@ -14,16 +14,6 @@ LOG_BYTES = 5 * 2**20
 LOG_CHECK_SECONDS = 60.0
 # A disk with less room than this counts as full, since a failed write has usually freed its own.
 SPARE_BYTES = 8 * 2**20
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write `path` whole or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from lungsig.whole import write_whole
+
 
 @dataclass(frozen=True)
 class Journal:
@@ -30,9 +32,7 @@ class Journal:
                 write(new / name)
             if recorded := self.record.exists():
                 shutil.copyfile(self.record, self.folder / self.record.name)
-            draft = self.folder / "plan.partial"
-            draft.write_text(json.dumps({"names": list(writers), "recorded": recorded}), encoding="utf-8")
-            draft.replace(plan)
+            write_whole(plan, json.dumps({"names": list(writers), "recorded": recorded}).encode())
             self.data.mkdir(exist_ok=True)
             for name in writers:
                 if (self.data / name).exists():

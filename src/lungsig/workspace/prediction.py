@@ -1,8 +1,10 @@
 """Score a table of patients with one of the workspace's models."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
+from joblib import cpu_count
 
 from lungsig.errors import InputError
 from lungsig.registry.champions import champion
@@ -57,5 +59,8 @@ def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:
 def score_table(model: Model, version: str, patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
     """Return a row for each of `patients`. A column of theirs named `platform` is not read."""
     table = patients.copy(deep=False)
-    table["platform"] = pd.Categorical([platform]).repeat(len(table))
-    return pd.DataFrame(predict(model, table, version), patients.index)
+    table["platform"] = platform
+    if platform is None:
+        del table["platform"]
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        return pd.DataFrame(predict(model, table, version, pool.map), patients.index, copy=False)

@@ -1,8 +1,8 @@
 """The reference tables in a workspace's `reference/`: gene names and pathways."""
 
-import tempfile
 from pathlib import Path
 
+from lungsig.whole import write_whole
 from lungsig.workspace.paths import Workspace
 
 GENES, PATHWAYS = "genes.csv", "pathways.gmt"
@@ -15,8 +15,8 @@ def reference_table(workspace: Workspace, name: str) -> Path | None:
 
 
 def store_reference(workspace: Workspace, name: str, text: str) -> Path:
-    folder = workspace.root / "reference"
-    with workspace.locked(), tempfile.TemporaryDirectory(dir=workspace.state) as scratch:
-        Path(scratch, name).write_bytes(text.encode())
-        folder.mkdir(exist_ok=True)
-        return Path(scratch, name).replace(folder / name)
+    path = workspace.root / "reference" / name
+    with workspace.locked():
+        path.parent.mkdir(exist_ok=True)
+        write_whole(path, text.encode())
+    return path

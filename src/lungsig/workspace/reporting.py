@@ -10,6 +10,7 @@ from lungsig.registry.champions import aliased
 from lungsig.registry.store import Store
 from lungsig.shelf import key_of
 from lungsig.spreadsheet import write_csv
+from lungsig.whole import write_whole
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reference import PATHWAYS, reference_table
 
@@ -91,10 +92,10 @@ def _write(workspace: Workspace, store: Store, keys: dict[str, str], knowledge: 
         kept = json.loads((folder / KEPT).read_bytes()) if (folder / KEPT).exists() else {}
         if not (reuse and kept.get("key") == key):
             kept = {"key": key, **_draw(store, study, knowledge, folder, kept.get("files", []))}
-            _replace(folder / KEPT, json.dumps(kept).encode())
+            write_whole(folder / KEPT, json.dumps(kept).encode())
         chapters.append(kept)
     path = workspace.reports / REPORT
-    _replace(path, fill("report", chapters=chapters, stamp=key_of(keys)).encode())
+    write_whole(path, fill("report", chapters=chapters, stamp=key_of(keys)).encode())
     return path
 
 
@@ -114,9 +115,3 @@ def _draw(store: Store, study: str, knowledge: "Knowledge", folder: Path, earlie
         else:
             write_csv(content, folder / name)
     return {"summary": chapter.summary, "html": chapter.html, "files": list(chapter.files)}
-
-
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

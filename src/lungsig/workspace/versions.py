@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from lungsig.errors import InputError
-from lungsig.workspace.disk import write_whole
+from lungsig.whole import write_whole
 from lungsig.workspace.paths import Workspace
 
 Summary = dict[str, Any]
@@ -161,6 +161,4 @@ def _read(workspace: Workspace) -> dict[str, Any]:
 
 
 def _write(workspace: Workspace, content: dict[str, Any]) -> None:
-    partial = workspace.state / "data.dvc.partial"
-    partial.write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
-    partial.replace(workspace.data_record)
+    write_whole(workspace.data_record, yaml.safe_dump(content, sort_keys=False).encode())
