@@ -15,7 +15,7 @@ from prefect.cache_policies import NO_CACHE
 from lungsig.errors import InputError, some
 from lungsig.flows.writing import writing
 from lungsig.progress import bars
-from lungsig.registry.champions import apply_verdict
+from lungsig.registry.champions import apply_verdict, missing_platforms
 from lungsig.registry.leaderboard import headline_metrics, latest_results, leaderboard_rows
 from lungsig.registry.standing import mark_standing, standing_run
 from lungsig.registry.store import Store
@@ -72,7 +72,8 @@ def validate(root: str, cohorts: list[str]) -> list[dict[str, Any]]:
 @task(task_run_name="promote {study}", cache_policy=NO_CACHE)
 def promote(root: str, study: str, run_id: str) -> str:
     """Register what the gate chose in a study's run, and say who is champion."""
-    return apply_verdict(Store(Workspace.open(root).mlruns), run_id)
+    store = Store(Workspace.open(root).mlruns)
+    return apply_verdict(store, run_id) + missing_platforms(store, run_id)
 
 
 @task(cache_policy=NO_CACHE)

@@ -39,7 +39,7 @@ def test_scoring_needs_only_numpy_and_pandas():
     assert {name.split(".")[0] for name in imports("scoring")} - sys.stdlib_module_names == {"numpy", "pandas"}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["cohorts"], ["run", "--no-such-flag"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["cohorts"], ["run", "--no-such-flag"]])
 def test_quick_commands_import_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "lungsig", *arguments]
     lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr.splitlines()

@@ -23,7 +23,7 @@ def predicted(root, cohort, folder, *options):
 def test_a_patient_who_cannot_be_scored_keeps_a_row_and_is_counted(trained, tmp_path):
     outcome, table = predicted(trained, RNASEQ, tmp_path)
     assert outcome.status == 0
-    assert "Scored 4 of 5 patients (model version 1, from SIMULATED DATA)" in outcome.out
+    assert "Scored 4 of 5 patients with cox-seeds-clinical (model version 1, from SIMULATED DATA)" in outcome.out
     assert table["risk_group"][:4].isin(["low", "high"]).all()
     assert table.iloc[4].dropna().index.tolist() == ["problem"]
 

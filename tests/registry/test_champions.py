@@ -2,10 +2,12 @@ import json
 
 import pytest
 from mlflow import MlflowClient
-from support import lungsig
+from support import lungsig, simulated
 
 from lungsig.registry.champions import champion, history, promote
 from lungsig.registry.store import Store
+from lungsig.workspace.cohorts import store as store_cohorts
+from lungsig.workspace.paths import Workspace
 
 
 def test_promotion_and_rollback_are_recorded(workspace):
@@ -44,6 +46,16 @@ def test_running_again_does_not_undo_a_choice_made_by_hand(workspace):
     assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA").status == 0
     assert "Version 1 was replaced by hand" in lungsig("-C", workspace, "run").out
     assert champion(Store(workspace / "mlruns"), "prognosis").tags["variant"] == "clinical"
+
+
+def test_a_run_says_when_the_champion_that_stays_lacks_the_platform_asked_for(workspace):
+    store_cohorts(Workspace.open(workspace), [simulated("our-lab", genes=600, assay="array", patients=30)])
+    params = workspace / "params.yaml"
+    params.write_text(params.read_text() + "gate: {min_gain: 1}\n")
+    said = " ".join(lungsig("-C", workspace, "run", "--platform", "our-lab").out.split())
+    assert "no calibration for our-lab" in said and "promote prognosis --variant cox-seeds-clinical" in said
+    lungsig("-C", workspace, "promote", "prognosis", "--variant", "cox-seeds-clinical", "--reason", "Our lab")
+    assert "no calibration" not in lungsig("-C", workspace, "run", "--platform", "our-lab").out
 
 
 def test_a_model_that_answers_otherwise_than_in_training_is_never_crowned(workspace):

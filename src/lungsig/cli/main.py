@@ -12,8 +12,15 @@ import typer
 from lungsig.cli import add, data, fetch, predict, promote, report, reproduce, results, run, schedule, servers
 from lungsig.errors import InputError
 from lungsig.progress import err
+from lungsig.provenance import code_version
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"lungsig {code_version()}")
+        raise typer.Exit
 
 
 @app.callback()
@@ -22,6 +29,9 @@ def lungsig(
     workspace: Annotated[
         Path | None, typer.Option("-C", "--workspace", help="The workspace, if it isn't the current folder.")
     ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Find lung-cancer gene signatures, validate them without leaks, and serve the winners."""
     context.obj = workspace

@@ -56,16 +56,19 @@ def predict(
         )
         answers = score_table(model, version, patients, platform)
         write_csv(answers, output)
+        about = describe_model(workspace, study, variant) | {"version": version}
         if report:
             from lungsig.report.patient_pages import patient_pages
 
-            about = describe_model(workspace, study, variant) | {"version": version}
             pages.write_text(patient_pages(model, patients.assign(platform=platform), answers, about), "utf-8")
     problems = answers["problem"].dropna()
     mark = ", from SIMULATED DATA" if model.simulated else ""
-    out.print(f"Scored {len(answers) - len(problems):,} of {len(answers):,} patients (model version {version}{mark}).")
+    scored = f"{len(answers) - len(problems):,} of {len(answers):,} patients"
+    out.print(f"Scored {scored} with {about['variant']} (model version {version}{mark}).")
+    if expression and not model.genes:
+        out.print("That model takes no genes, so the expression played no part. --variant names another model.")
     if unusual := answers["unusual"].eq(True).sum():
-        out.print(f"{unusual:,} are unlike the training patients: see the column `unusual`.")
+        out.print(f"Unlike the training patients, {unusual:,}: see the column `unusual`.")
     for problem, count in problems.value_counts().head(3).items():
         out.print(f"Not scored, {count:,}: {problem}")
     out.print(f"Wrote {' and '.join(map(str, outputs))}.")

@@ -76,7 +76,7 @@ def name_genes(
         names[named] = single[named]
         kept = f"; {np.sum(~named & ~no_gene):,} have no gene or several, and keep their own ids"
         notes.append(
-            f"The annotation names a gene for {named.sum():,} features{kept * bool((~named & ~no_gene).any())}."
+            f"The annotation names a gene for {counted(named.sum(), 'feature')}{kept * bool((~named & ~no_gene).any())}."
         )
     notes += left_out(names[no_gene], "feature", "controls, tallies and Y's copies of X genes")
     names[no_gene] = ""

@@ -171,10 +171,14 @@ def _genes(
     values, genes = merge_features(matrix.values, names)
     table = pd.DataFrame(values, matrix.samples.rename("patient"), genes, copy=False)
     table = without_repeats(table)
+    probes = arrays and annotation is None and matrix.symbols is None
     how = "detected; --scale overrides it" if scale is None else "as given"
     doubt = f", though they look like {detected}" * (scale not in (None, detected))
-    notes += [f"Read {counted(len(genes), 'gene')}, on the {scale or detected} scale ({how}{doubt}).", *about_names]
-    if arrays and annotation is None and matrix.symbols is None:
+    notes += [
+        f"Read {counted(len(genes), 'probe' if probes else 'gene')}, on the {scale or detected} scale ({how}{doubt}).",
+        *about_names,
+    ]
+    if probes:
         notes.append("The features are probes. To get genes, pass the platform's table as --annotation.")
     if len(genes) < (features := np.sum(names != "")):
         notes.append(f"Took the mean where features share a gene, which made {len(genes):,} of {features:,}.")

@@ -63,6 +63,21 @@ def apply_verdict(store: Store, run_id: str) -> str:
     return f"{present.name}@champion is {_describe(present)}."
 
 
+def missing_platforms(store: Store, run_id: str) -> str:
+    """Say if the champion, being from an earlier run, lacks a calibration that this run was asked for."""
+    results = store.read_json(run_id, "results.json")
+    study, asked = results["study"], results["settings"]["platforms"]
+    if not (asked and (present := aliased(store, study))):
+        return ""
+    model, variant = load_frozen(store, str(present.run_id))[0], present.tags["variant"]
+    missing = [name for name in asked if name not in [platform.name for platform in model.platforms]]
+    if not (model.genes and missing):
+        return ""
+    refitted = results["variants"].get(variant, {}).get("fingerprint") not in (None, present.tags["fingerprint"])
+    remedy = f" To serve this run's {variant}: `lungsig promote {study} --variant {variant} --reason WHY`."
+    return f" It has no calibration for {some(missing)}.{remedy * refitted}"
+
+
 def register(store: Store, study: str, run_id: str) -> ModelVersion:
     """Return the version that holds a run's model, making one unless an identical model has one."""
     run, known = store.client.get_run(run_id), versions(store, study)

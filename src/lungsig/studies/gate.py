@@ -85,7 +85,7 @@ def decide(result: StudyResult, thresholds: Thresholds, incumbent: Incumbent | N
     defender = next((own for own in candidates if incumbent and own.name == incumbent.variant), None)
     if incumbent and defender is not winner:
         checks.append(_lead(result, winner, defender, thresholds))
-    finding = _finding(result, verdict, thresholds)
+    finding = _finding(result, verdict, len(candidates), thresholds)
     if all(check.passed for check in checks):
         verdict.champion, verdict.challenger = winner.name, None
         verdict.text = f"{finding} It passes every check, so it is champion."
@@ -147,14 +147,15 @@ def _one_sided_p(effect: Estimate, tried: int = 1) -> float | None:
     return None if effect.z is None else min(1.0, tried * float(ndtr(-effect.z)))
 
 
-def _finding(result: StudyResult, verdict: Verdict, thresholds: Thresholds) -> str:
+def _finding(result: StudyResult, verdict: Verdict, tried: int, thresholds: Thresholds) -> str:
     gain, winner = verdict.gain, str(verdict.winner)
     failed = {check.name: check.failure for check in verdict.checks[winner] if not check.passed}
     events = result.enrolment.study.events(result.enrolment.training).sum()
     if gain.value is None or gain.high is None:
-        return f"Too few events to know ({events}): the gain of {winner} can't be estimated."
+        return f"Too few events to know: with {events}, the gain of {winner} can't be estimated."
+    luck = f", less its luck in being the best of {tried}," if tried > 1 else ""
     change = (
-        f"{winner} changes {result.judge.label} by {gain.value:+.3f} "
+        f"{winner}{luck} changes {result.judge.label} by {gain.value:+.3f} "
         f"(95% interval {gain.low:+.3f} to {gain.high:+.3f}) against {verdict.baseline}"
     )
     if not failed:
@@ -165,4 +166,4 @@ def _finding(result: StudyResult, verdict: Verdict, thresholds: Thresholds) -> s
         return f"No gain: {change}, so it is worse."
     if events >= thresholds.enough_events and gain.high < thresholds.worthwhile_gain * result.judge.gain_unit:
         return f"No gain: {change}, which rules out a worthwhile one."
-    return f"Too few events to know ({events}): {change}, which shows no clear gain but can't rule one out."
+    return f"Too few events to know: {change}, so {events} events show no clear gain but can't rule one out."

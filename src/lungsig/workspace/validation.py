@@ -39,7 +39,9 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         where = f" {len(self.rows):,} of its {ROWS_NAMED[self.suite]}: {some(self.rows)}." if self.rows else ""
         found = f" Found {some(self.values)}." if self.values and self.status == "failed" else ""
-        return f"{self.cohort}, column {self.column}: {self.problem}{where}{found} {self.remedy}"
+        # A warning about a summary of the expression would name a column that the user's files don't have.
+        named = self.suite == "clinical" or self.status == "failed"
+        return f"{self.cohort}{f', column {self.column}' * named}: {self.problem}{where}{found} {self.remedy}"
 
 
 def validate_cohort(workspace: Workspace, cohort: Cohort) -> list[Finding]:
