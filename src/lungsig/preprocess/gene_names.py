@@ -75,9 +75,8 @@ def name_genes(
         named &= single != ""
         names[named] = single[named]
         kept = f"; {np.sum(~named & ~no_gene):,} have no gene or several, and keep their own ids"
-        notes.append(
-            f"The annotation names a gene for {counted(named.sum(), 'feature')}{kept * bool((~named & ~no_gene).any())}."
-        )
+        kept *= bool((~named & ~no_gene).any())
+        notes.append(f"The annotation names a gene for {counted(named.sum(), 'feature')}{kept}.")
     notes += left_out(names[no_gene], "feature", "controls, tallies and Y's copies of X genes")
     names[no_gene] = ""
     text = pa.array(names, pa.string())
