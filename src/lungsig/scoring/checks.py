@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .fields import Field
+from .fields import Field, among
 from .model import Model
 from .platform import Platform
 from .spellings import respell
@@ -74,8 +74,7 @@ def _categories(field: Field, table: pd.DataFrame, problems: np.ndarray) -> np.n
     values = respell(field.name, _column(table, field.name))
     if not field.terms:
         return values
-    known = np.logical_or.reduce([values == level for level in field.accepted])
-    problems[~known] += f"{field.name} is missing or not one of {', '.join(field.accepted)}. "
+    problems[~among(values, field.accepted)] += f"{field.name} is missing or not one of {', '.join(field.accepted)}. "
     return values
 
 

@@ -51,18 +51,21 @@ class Field(Frozen):
         if not self.seen:
             return values.astype(np.float64)[:, None]
         encoded = np.zeros((len(values), len(self.coded)))
-        for column, level in enumerate(self.coded):
-            for member in self._members(level):
-                encoded[values == member, column] = 1
+        for level in LEVELS[self.name][1:] if self.name in ORDERED_FIELDS else self.coded:
+            encoded[values == level] = [self._reaches(level, term) for term in self.coded]
         return encoded
 
     def unusual(self, values: np.ndarray) -> np.ndarray:
         """Mark the values that no training patient came up to."""
         if self.seen:
-            return pd.notna(values) & ~np.logical_or.reduce([values == level for level in self.seen])
+            return pd.notna(values) & ~among(values, self.seen)
         return (values < self.low) | (values > self.high)
 
-    def _members(self, level: str) -> tuple[str, ...]:
+    def _reaches(self, level: str, term: str) -> bool:
         if self.name in ORDERED_FIELDS:
-            return LEVELS[self.name][LEVELS[self.name].index(level) :]
-        return (level,)
+            return LEVELS[self.name].index(level) >= LEVELS[self.name].index(term)
+        return level == term
+
+
+def among(values: np.ndarray, levels: tuple[str, ...]) -> np.ndarray:
+    return np.fromiter(map(set(levels).__contains__, values), bool, len(values))

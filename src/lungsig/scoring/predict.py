@@ -10,7 +10,7 @@ from .model import Model
 
 DRIVERS = 3
 # This many patients' values stay in the processor's cache.
-BLOCK = 4096
+BLOCK = 8192
 CONTEXT: dict[str, type] = {"drivers": str, "unusual": bool, "platform": str, "model_version": str, "simulated": bool}
 
 
@@ -24,7 +24,8 @@ def predict(model: Model, table: pd.DataFrame, version: str, each: Callable = ma
         blocks = list(each(lambda part: predict(model, part, version), parts))
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     checked = check(model, table)
-    good = checked.problems == ""
+    refused = checked.problems != ""
+    good = ~refused if refused.any() else slice(None)
     clinical = {name: values[good] for name, values in checked.clinical.items()}
     features = model.feature_values(clinical, checked.scores[good])
     answers = model.answer.columns(model.form, features, clinical) | {
@@ -39,7 +40,7 @@ def predict(model: Model, table: pd.DataFrame, version: str, each: Callable = ma
         columns[name] = np.full(len(table), np.nan if kind is float else None)
         columns[name][good] = answers[name]
     columns["problem"] = np.full(len(table), None)
-    columns["problem"][~good] = [problem.strip() for problem in checked.problems[~good]]
+    columns["problem"][refused] = [problem.strip() for problem in checked.problems[refused]]
     return columns
 
 
