@@ -1,7 +1,7 @@
 """Time every command and the endpoint, for all five studies at their default settings, at four sizes.
 
-Each command is a new process, on all cores and with the kernels compiled. The last column is its time over that
-of a new process that reads the cohort's files with pyarrow.
+Each command is a new process, on all cores. Run the demo first, so that the kernels are compiled. The last column
+is the time over that of a new process that reads the cohort's files with pyarrow.
 """
 
 import json
@@ -84,8 +84,9 @@ def endpoint(folder: Path, cohort: Cohort, study: str, variant: str) -> Iterator
             body = json.dumps({"dataframe_split": table[rows].to_dict("split", index=False)})
             return timed(lambda: client.post(f"{address}/invocations", content=body).raise_for_status(), 1)[0]
 
-        single = np.median([ask(slice(row, row + 1)) for row in range(REQUESTS)])
-        yield f"endpoint {study} ({variant}), one patient", Cost(single, psutil.Process(pid).memory_info().rss / 2**30)
+        with watching(pid) as cost:
+            single = np.median([ask(slice(row, row + 1)) for row in range(REQUESTS)])
+        yield f"endpoint {study} ({variant}), one patient", Cost(single, cost.peak_gb)
         with watching(pid) as cost:
             seconds = ask(slice(None))
         yield f"endpoint {study} ({variant}), all patients", Cost(seconds, cost.peak_gb)

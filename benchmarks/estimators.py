@@ -1,8 +1,8 @@
 """Time each study's Python estimators on one thread, at four sizes.
 
-Each is set beside its fastest peer or, where that would take hours or there is none, beside pyarrow reading the
-cohort's file. Memory is what the fit allocates at its peak, on top of its input. The other scripts check that the
-answers agree.
+Each is set beside its nearest peer or, where that would take hours or there is none, beside pyarrow reading the
+cohort's file. R is timed once, without its start or its reading, and glmnet is given only the penalties that ours
+tried. Memory is what the fit allocates at its peak, on top of its input. This script doesn't compare the answers.
 """
 
 import tracemalloc
@@ -17,6 +17,7 @@ from harness import Row, forest_in_r, in_r, main, timed
 from scipy.stats import mannwhitneyu
 from sizes import cases, write_files
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import lungsig
 from lungsig.cohort.arrays import outcome_array
@@ -24,6 +25,7 @@ from lungsig.cohort.cohort import DAYS_PER_YEAR, Cohort
 from lungsig.learners.bagged_cox import BaggedCox
 from lungsig.learners.benefit_panel import BenefitPanel
 from lungsig.learners.c45 import C45Tree
+from lungsig.learners.interactions import with_interactions
 from lungsig.learners.lasso import LogisticLasso
 from lungsig.learners.logistic_panel import LogisticPanel
 from lungsig.learners.pnn import NetworkScore
@@ -43,11 +45,12 @@ def best_of_a_few(work: Callable[[], Any]) -> float:
 
 
 def cost(work: str, fit: Callable[[], Any], peer: str, peer_seconds: float) -> Row:
+    fit()  # which may compile
+    seconds = best_of_a_few(fit)
     tracemalloc.start()
     fit()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    seconds = best_of_a_few(fit)
     beside = {"beside": peer, "its_seconds": peer_seconds, "ratio": peer_seconds / seconds}
     return {"work": work, "seconds": seconds, "peak_mb": peak / 2**20, **beside}
 
@@ -79,7 +82,11 @@ def rows(cohort: Cohort) -> Iterator[Row]:
     yield cost("CoxPanel", lambda: lungsig.CoxPanel(random_state=0).fit(X, y), *reading)
 
     yield cost("ModifiedCovariateScreen", lambda: ModifiedCovariateScreen().fit(X, y), *reading)
-    yield cost("BaggedCox, 50 genes", lambda: BaggedCox(random_state=0).fit(few, y), *reading)
+    bags = BaggedCox(random_state=0).fit(few, y)
+    counts = np.random.default_rng(0).multinomial(len(y), np.full(len(y), 1 / len(y)), bags.bags)
+    products, penalty = with_interactions(few, y["treated"]), bags.table_["penalty"].to_numpy()
+    seconds = in_r("bags", y, "benefit.R", x=products, counts=counts, penalty=penalty)[0]
+    yield cost("BaggedCox, 50 genes", lambda: bags.fit(few, y), "glmnet, untuned", seconds)
     yield cost("BenefitPanel", lambda: BenefitPanel().fit(X, y), *reading)
 
     seconds = best_of_a_few(lambda: mannwhitneyu(X[late], X[~late], method="asymptotic"))
@@ -92,7 +99,8 @@ def rows(cohort: Cohort) -> Iterator[Row]:
     yield cost("LogisticPanel", lambda: LogisticPanel(random_state=0).fit(X, late), *reading)
 
     yield cost("RankerVote", lambda: RankerVote(random_state=0).fit(X, died), *reading)
-    yield cost("C45Tree, 50 genes", lambda: C45Tree().fit(few, died), *reading)
+    seconds = best_of_a_few(lambda: DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2).fit(few, died))
+    yield cost("C45Tree, 50 genes", lambda: C45Tree().fit(few, died), "scikit-learn's unpruned tree", seconds)
     yield cost("NetworkScore, 2 columns", lambda: NetworkScore(random_state=0).fit(few[:, :2], died), *reading)
 
 

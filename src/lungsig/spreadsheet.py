@@ -1,5 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import uuid
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +21,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     # Given a Series, Arrow has pandas hash its whole index.
     columns = [_inert(pa.array(cells.values, from_pandas=True)) for cells in fields]
     names = _inert(pa.array([str(cells.name) for cells in fields], pa.string())).to_pylist()
-    with replacing(path) as partial:
+    with replacing(path, uuid.uuid4().hex) as partial:
         pyarrow.csv.write_csv(pa.table(columns, names), partial)
 
 

@@ -1,15 +1,14 @@
 """Write a file whole or not at all."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a file to write, which takes the place of `path` if the block succeeds."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+def replacing(path: Path, draft: str) -> Iterator[Path]:
+    """Give a file named after `draft` to write, which takes the place of `path` if the block succeeds."""
+    partial = path.with_name(f".{draft}.partial")
     try:
         yield partial
         partial.replace(path)
@@ -18,5 +17,6 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    with replacing(path) as partial:
+    """Write under the workspace's lock. What a kill leaves of one attempt, the next overwrites."""
+    with replacing(path, path.name) as partial:
         partial.write_bytes(content)

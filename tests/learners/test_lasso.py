@@ -25,3 +25,10 @@ def test_the_lasso_finds_the_planted_genes_among_many():
     used = LogisticLasso(random_state=0).fit(*labelled(300, genes=500)).features_used_
     assert {"clinical:age", "g0", "g1"} <= set(used)
     assert len(used) < 40
+
+
+def test_a_lasso_that_finds_nothing_asks_for_no_gene():
+    cohorts = np.random.default_rng(0).standard_normal((12, 100, 200), np.float32)
+    fits = [LogisticLasso(random_state=0).fit(X, np.arange(100) % 2) for X in cohorts]
+    empty = [fit for fit in fits if fit.penalty_ == fit.penalties_[0]]
+    assert len(empty) > 3 and not any(len(fit.features_used_) for fit in empty)

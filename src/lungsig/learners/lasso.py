@@ -35,7 +35,8 @@ class LogisticLasso(Classifier):
             return LogisticModel().learn(features, labels)
         whole = LassoFit(features, labels)
         settle([whole], np.inf)
-        penalties = whole.pull.max() / labels.weight.sum() * 0.9 ** np.arange(45)
+        # A hair above the strongest pull, or rounding would let that gene in.
+        penalties = 1.0001 * whole.pull.max() / labels.weight.sum() * 0.9 ** np.arange(45)
         folds = [fold for fold in inner_folds(labels, self.folds, self.random_state) if 0 < fold[0].prevalence < 1]
         fits, deviances = [LassoFit(features, fitting) for fitting, _ in folds], []
         for penalty in penalties:

@@ -92,7 +92,8 @@ def read_platform(file: File) -> Grid:
 
 
 def _opens_with(file: File, pattern: bytes) -> bool:
-    return re.match(pattern, as_utf8(file._replace(data=file.data[:100])).data.lstrip()) is not None
+    """Match a file's first letters. It may not be text at all."""
+    return re.match(rb"[\s\x80-\xff]*" + pattern, file.data[:100].replace(b"\0", b"")) is not None
 
 
 def _between(file: File, table: str) -> tuple[int, int]:

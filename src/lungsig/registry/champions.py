@@ -69,13 +69,19 @@ def missing_platforms(store: Store, run_id: str) -> str:
     study, asked = results["study"], results["settings"]["platforms"]
     if not (asked and (present := aliased(store, study))):
         return ""
-    model, variant = load_frozen(store, str(present.run_id))[0], present.tags["variant"]
-    missing = [name for name in asked if name not in [platform.name for platform in model.platforms]]
-    if not (model.genes and missing):
+
+    def lacking(run: str) -> list[str]:
+        model = load_frozen(store, run)[0]
+        return [name for name in asked if model.genes and name not in [own.name for own in model.platforms]]
+
+    if not (missing := lacking(str(present.run_id))):
         return ""
-    refitted = results["variants"].get(variant, {}).get("fingerprint") not in (None, present.tags["fingerprint"])
-    remedy = f" To serve this run's {variant}: `lungsig promote {study} --variant {variant} --reason WHY`."
-    return f" It has no calibration for {some(missing)}.{remedy * refitted}"
+    said, variant = f" It has no calibration for {some(missing)}.", present.tags["variant"]
+    refit = results["variants"].get(variant, {})
+    alike = present.tags["simulated"] == str(results["simulated"]).lower()
+    if alike and refit.get("status") == "finished" and not lacking(refit["run_id"]):
+        said += f" To serve this run's {variant}: `lungsig promote {study} --variant {variant} --reason WHY`."
+    return said
 
 
 def register(store: Store, study: str, run_id: str) -> ModelVersion:

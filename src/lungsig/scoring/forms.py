@@ -11,6 +11,8 @@ from .frozen import Frozen
 
 # A walker is one patient in one tree. This many stay in the processor's cache.
 WALKERS_AT_ONCE = 2**15
+# Given walkers and the features that their nodes split on, give their values.
+Reader = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], features: np.ndarray, rows: int) -> np.ndarray:
@@ -77,7 +79,8 @@ class Trees(Form):
         width, outputs = len(typical), self.leaves.reshape(len(self.leaves), -1).T
         changes = np.zeros((len(outputs), features.size))
         for nodes, patients in self._starts(len(features)):
-            walkers, passed = self._descend(nodes.ravel(), partial(_read, features, patients))
+            levels = self._descend(nodes.ravel(), partial(_read, features, patients))
+            walkers, passed = map(np.concatenate, zip(*levels, strict=True))
             feature, threshold = self.feature[passed], self.threshold[passed]
             turns = np.flatnonzero((features[patients[walkers], feature] > threshold) != (typical[feature] > threshold))
             first = turns[np.unique(walkers[turns] * width + feature[turns], return_index=True)[1]]
@@ -95,20 +98,17 @@ class Trees(Form):
             roots = self.roots[first : first + step].astype(np.intp)
             yield np.repeat(roots[:, None], patients, axis=1), np.tile(np.arange(patients), len(roots))
 
-    def _descend(
-        self, nodes: np.ndarray, read: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Move each walker in `nodes` down to a leaf. Return the walker and the node of every step, level by level."""
-        walkers, at, steps = np.arange(len(nodes)), nodes, []
-        while True:
+    def _descend(self, nodes: np.ndarray, read: Reader) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Move each walker in `nodes` down to a leaf. Return, level by level, who went on and from which nodes."""
+        walkers, at, levels = np.arange(len(nodes)), nodes, []
+        while len(walkers):
             feature = self.feature.take(at)
             inner = np.flatnonzero(feature >= 0)
             walkers, at = walkers.take(inner), at.take(inner)
-            steps.append((walkers, at))
-            if not len(inner):
-                return np.concatenate([step[0] for step in steps]), np.concatenate([step[1] for step in steps])
+            levels.append((walkers, at))
             right = read(walkers, feature.take(inner)) > self.threshold.take(at)
             nodes[walkers] = at = np.add(self.child.take(at), right, dtype=np.intp)
+        return levels
 
 
 def _read(features: np.ndarray, patients: np.ndarray, walkers: np.ndarray, feature: np.ndarray) -> np.ndarray:
