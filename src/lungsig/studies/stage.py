@@ -1,11 +1,14 @@
 """Early or late stage? After Gu, "Prediction of lung cancer stage using tumor gene expression data"."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from pydantic import Field, PositiveInt
+from sklearn.base import clone
 
 from lungsig.cohort.arrays import Features, outcome_array, read_labels
 from lungsig.cohort.patients import Patients
@@ -149,9 +152,9 @@ class StageStudy(ClassifyingStudy[StageSettings]):
         order, ranking = order[: self.settings.top_genes], ranking.head(self.settings.top_genes)
         rest, test = validation_split(labels, self.settings.seed)
         fitting, validation = validation_split(rest, self.settings.seed)
-        learner: Classifier = steps["model"].learner
+        learner: Classifier = clone(steps["model"].learner)
 
-        def predict(genes: np.ndarray) -> pd.DataFrame:
+        def predict(learner: Classifier, genes: np.ndarray) -> pd.DataFrame:
             panel = features.columns(genes)
             form = learner.learn(panel, fitting)
             threshold = threshold_for(self.settings.sensitivity, form(panel.values[validation.rows]), validation)
@@ -163,14 +166,15 @@ class StageStudy(ClassifyingStudy[StageSettings]):
         elif "top" in steps:
             genes, note = order[: steps["top"].top], "The genes were ranked with the test patients in view."
         else:
-            curves = pd.DataFrame(
-                {"size": size, **self._figures(predict(order[:size]), test.label)} for size in range(1, len(order) + 1)
-            )
+            sizes = range(1, len(order) + 1)
+            with ThreadPoolExecutor(cpu_count()) as pool:
+                swept = zip(sizes, pool.map(lambda size: predict(clone(learner), order[:size]), sizes), strict=True)
+                curves = pd.DataFrame({"size": size, **self._figures(own, test.label)} for size, own in swept)
             tables["panel_sizes"], genes = curves, order[: curves["auc"].argmax() + 1]
             note = f"The ranking and the size, {len(genes)} genes, were chosen with the test patients in view."
         tested = training.take(test.rows)
         judge = self.judge_against(unweighted(test.label), tested)
-        evaluation = held_out("published", judge, predict(genes), {}, self.settings.seed)
+        evaluation = held_out("published", judge, predict(learner, genes), {}, self.settings.seed)
         weights = pd.DataFrame({"gene": features.names[genes], "weight": learner.feature_importances_})
         tables["genes"] = weights.sort_values("weight", ascending=False)
         return [replace(evaluation, cohort=training.name, tables=evaluation.tables | tables, note=note)]
