@@ -43,7 +43,7 @@ def write_files(cohort: Cohort, folder: Path) -> None:
     """Write `clinical.csv`, and `expression.tsv` with a row of counts for each gene."""
     cohort.clinical.drop(columns="substage").to_csv(folder / "clinical.csv")
     genes, patients = cohort.expression.columns, cohort.expression.index
-    table = pa.table([genes, *cohort.expression.to_numpy(np.int32)], ["gene", *patients])
+    table = pa.table([genes, *cohort.expression.to_numpy(np.int64)], ["gene", *patients])
     pyarrow.csv.write_csv(table, folder / "expression.tsv", pyarrow.csv.WriteOptions(delimiter="\t"))
 
 
