@@ -3,7 +3,7 @@
 import numpy as np
 
 from lungsig.cohort.arrays import Features, Labels
-from lungsig.kernels.gini_trees import grow_gini_trees
+from lungsig.kernels.gini_trees import grow_gini_trees, shared_ranks
 from lungsig.learners.classifier import Classifier
 from lungsig.learners.flat_trees import LinkedNodes, from_linked, split_weights
 from lungsig.scoring.forms import Form
@@ -24,11 +24,11 @@ class RandomForest(Classifier):
         rng = np.random.default_rng(self.random_state)
         columns = np.ascontiguousarray(features.values[labels.rows].T, np.float64)
         orders = np.argsort(columns, axis=1)
+        ordered = np.take_along_axis(columns, orders, axis=1)
         counts = rng.multinomial(len(labels.rows), labels.weight / labels.weight.sum(), self.n_estimators)
         feature, threshold, left, share = grow_gini_trees(
-            np.argsort(orders, axis=1),
-            orders,
-            np.take_along_axis(columns, orders, axis=1),
+            shared_ranks(orders, ordered),
+            ordered,
             labels.label,
             counts.astype(np.float64),
             int(np.sqrt(len(columns))),

@@ -6,15 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from lungsig.cohort.arrays import Features, Survival, read_survival
+from lungsig.cohort.arrays import GENES_AT_ONCE, Features, Survival, read_survival
 from lungsig.kernels.cox_influence import leave_one_out
-from lungsig.kernels.cox_likelihood import RiskSets, columns_of, risk_sets
+from lungsig.kernels.cox_likelihood import RiskSets, columns_of, group, latest_first, risk_sets
 from lungsig.kernels.cox_screen import screen
 from lungsig.learners.interactions import modified, read_treated
 from lungsig.selectors.base import GeneSelector
 from lungsig.selectors.cox_screen import check_alpha
-
-CELLS_PER_BLOCK = 2**17
 
 
 def significant_counts(values: np.ndarray, survival: Survival, alpha: float) -> np.ndarray:
@@ -27,16 +25,17 @@ def significant_counts(values: np.ndarray, survival: Survival, alpha: float) -> 
     # A patient who is never at risk changes nothing.
     counts = (np.abs(coef / se) > limit) * (patients - len(sets.rows))
     doubtful = np.zeros((len(sets.rows), len(coef)), bool)
-    for block in np.array_split(np.flatnonzero(np.isfinite(se)), 1 + values.size // CELLS_PER_BLOCK):
+    for block in np.array_split(np.flatnonzero(np.isfinite(se)), 1 + len(coef) // GENES_AT_ONCE):
         passes, unsure = _first_order(values.take(block, axis=1), coef[block], sets, limit)
         counts[block] += (passes & ~unsure).sum(axis=1)
         doubtful[:, block] = unsure.T
 
-    by_gene = np.ascontiguousarray(values.T)
-    for patient, marked in zip(sets.rows, doubtful, strict=True):
+    borderline, order = np.flatnonzero(doubtful.any(axis=0)), latest_first(survival)
+    by_gene, time, event, strata = np.ascontiguousarray(values[:, borderline].T), *(part[order] for part in survival)
+    for patient, marked in zip(sets.rows, doubtful.take(borderline, axis=1), strict=True):
         if (genes := np.flatnonzero(marked)).size:
-            coef, se, _ = screen(by_gene[genes].T.copy(), risk_sets(survival, np.arange(patients) != patient))
-            counts[genes] += np.abs(coef / se) > limit
+            coef, se, _ = screen(by_gene[genes].T.copy(), group(order, time, event, strata, 1.0 * (order != patient)))
+            counts[borderline[genes]] += np.abs(coef / se) > limit
     return counts
 
 
@@ -70,7 +69,8 @@ class ModifiedCovariateScreen(GeneSelector):
         for number, cohort in enumerate(pd.unique(cohorts), 1):
             rows = cohorts == cohort
             values = np.ascontiguousarray(features.values[rows])
-            values = modified(values - values.mean(axis=0), treated[rows])
+            values -= values.mean(axis=0)
+            values = modified(values, treated[rows])
             own = Survival(*(part[rows] for part in survival))
             table[f"cohort_{number}"] = significant_counts(values, own, self.alpha)
         table.insert(0, "importance", table.sum(axis=1))
