@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial, update_wrapper
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +33,7 @@ def cases(rows_of: Callable[[Cohort], Iterator[Row]]) -> list[Callable[[], Itera
             print(json.dumps(row := {"size": f"{patients:,} x {genes:,}", **row}), file=sys.stderr, flush=True)
             yield row
 
-    made = [update_wrapper(partial(case, *size), case) for size in SIZES.values()]
+    made = [partial(case, *size) for size in SIZES.values()]
     for one, name in zip(made, SIZES, strict=True):
         one.__name__ = name
     return made

@@ -17,6 +17,6 @@ def replacing(path: Path, draft: str) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write under the workspace's lock. What a kill leaves of one attempt, the next overwrites."""
+    """For a file with one writer at a time. What a kill leaves of one attempt, the next overwrites."""
     with replacing(path, path.name) as partial:
         partial.write_bytes(content)

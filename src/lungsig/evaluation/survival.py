@@ -99,14 +99,14 @@ class SurvivalJudge(Judge):
 
     def measures(self, predictions: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
         risk = predictions["risk_score"].to_numpy()
-        at_horizon, by_horizon = self.censoring_weights[self.horizon], self._happened_by(self.horizon)
+        at_horizon, by_horizon = self.censoring_weights[self.horizon], self.happened_by(self.horizon)
         figures = {"uno_c_index": c_index(self.time, by_horizon, risk, weights, self.groups, at_horizon**2)}
         for years in LANDMARK_YEARS:
             known = weights * self.censoring_weights[years]
-            figures[f"auc_{years:g}y"] = auc(self._happened_by(years), risk, known, self.groups)
+            figures[f"auc_{years:g}y"] = auc(self.happened_by(years), risk, known, self.groups)
         grid = self.years[self.years <= self.horizon]
         errors = [
-            self.censoring_weights[years] * (self._happened_by(years) - _risk_by(predictions, years)) ** 2
+            self.censoring_weights[years] * (self.happened_by(years) - _risk_by(predictions, years)) ** 2
             for years in grid
         ]
         brier = np.trapezoid([np.zeros(len(risk)), *errors], [0, *grid], axis=0) / self.horizon
@@ -146,7 +146,7 @@ class SurvivalJudge(Judge):
         cohorts = self.patients.groups()
         return np.array([supported(self.time[cohorts == cohort], years) for cohort in np.unique(cohorts)])[cohorts]
 
-    def _happened_by(self, years: float) -> np.ndarray:
+    def happened_by(self, years: float) -> np.ndarray:
         return self.event & (self.time <= years)
 
     def _within(self, groups: np.ndarray) -> Survival:

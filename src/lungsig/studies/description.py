@@ -88,7 +88,7 @@ def _compare(
         evaluation.tables["decision_curve"] = decision_curve(risks, judge.actual, judge.weight)
     elif isinstance(judge, SurvivalJudge):
         risks = {name: 1 - table[survival_column(judge.horizon)].to_numpy() for name, table in both.items()}
-        happened, weights = (judge.event & (judge.time <= judge.horizon), judge.censoring_weights[judge.horizon])
+        happened, weights = judge.happened_by(judge.horizon), judge.censoring_weights[judge.horizon]
         if weights.any() and np.isfinite([*risks.values()]).all():
             evaluation.tables["decision_curve"] = decision_curve(risks, happened, weights)
 

@@ -15,11 +15,11 @@ from lungsig.cohort.patients import Patients
 from lungsig.errors import InputError, some
 from lungsig.evaluation.censoring import supported
 from lungsig.evaluation.estimates import Evaluation
-from lungsig.evaluation.folds import assign_folds
 from lungsig.evaluation.protocols import held_out
 from lungsig.evaluation.survival import SurvivalJudge, curve_years
 from lungsig.learners.cox import Cox
 from lungsig.learners.cox_diagnostics import baseline_hazard
+from lungsig.learners.inner_folds import deal
 from lungsig.learners.panel import CoxPanel
 from lungsig.learners.weighted_score import WeightedScore
 from lungsig.preprocess.inputs import REFERENCE_GENES, Inputs
@@ -159,7 +159,7 @@ class PrognosisStudy(Study[PrognosisSettings]):
         """Choose genes on two thirds, then refit weights and cut-off inside each validation cohort."""
         if not (variant.genes or "forward" in variant.pipeline.named_steps):
             return []
-        (thirds,) = assign_folds(self.events(training), folds=3, repeats=1, seed=self.settings.seed)
+        thirds = deal(self.events(training), 3, self.settings.seed)
         whole_transcriptome = ("inputs", Inputs(self.settings.covariates, references=None))
         discovery = replace(variant, pipeline=Pipeline([whole_transcriptome, *variant.pipeline.steps[1:]]))
         fit = fit_variant(self, discovery, training.take(np.flatnonzero(thirds > 0)), shared)

@@ -12,13 +12,13 @@ from lungsig.cohort.arrays import outcome_array, read_features, read_labels
 from lungsig.cohort.endpoints import Endpoint
 from lungsig.cohort.patients import Patients
 from lungsig.evaluation.estimates import Evaluation
-from lungsig.evaluation.folds import assign_folds
 from lungsig.evaluation.protocols import held_out
 from lungsig.learners.c45 import C45Tree
 from lungsig.learners.calibrated import Calibrated
 from lungsig.learners.classifier import Classifier
 from lungsig.learners.cox import Cox
 from lungsig.learners.horizon import RiskAtHorizon
+from lungsig.learners.inner_folds import deal
 from lungsig.learners.panel import CoxPanel
 from lungsig.learners.random_forest import RandomForest
 from lungsig.learners.standard import Average, LinearSVM, NaiveBayes
@@ -123,7 +123,7 @@ class RecurrenceStudy(HorizonStudy[RecurrenceSettings]):
         learner = four.get(variant.name) or Average(tuple(four.values()))
         features, labels = read_features(own.table[genes]), read_labels(self._known(training), len(training))
         crossed = np.zeros(len(training))
-        (folds,) = assign_folds(own.y["label"], folds=10, repeats=1, seed=self.settings.seed)
+        folds = deal(own.y["label"], 10, self.settings.seed)
         for fold in np.unique(folds):
             form = learner.learn(features, labels.subset(folds[labels.rows] != fold))
             crossed[folds == fold] = form(features.values[folds == fold])

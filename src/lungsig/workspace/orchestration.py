@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from lungsig.errors import InputError
 from lungsig.progress import bars
+from lungsig.workspace.listening import LOOPBACK
 from lungsig.workspace.paths import Workspace
 
 # Messages name patients, and a server may be shared.
@@ -85,10 +86,10 @@ def prefect_server(workspace: Workspace, ui_port: int | None = None) -> Iterator
     ) as process:
         assert process.stdout
         if not (port := process.stdout.readline().strip().decode()):
-            raise InputError(f"Can't listen on 127.0.0.1, port {ui_port or 0}. Choose another with --port.")
-        address = f"http://127.0.0.1:{port}"
+            raise InputError(f"Can't listen on {LOOPBACK}, port {ui_port or 0}. Choose another with --port.")
+        address = f"http://{LOOPBACK}:{port}"
         # A proxy would be sent the password, and couldn't reach loopback.
-        unproxied = ",".join(filter(None, [os.environ.get("no_proxy", os.environ.get("NO_PROXY")), "127.0.0.1"]))
+        unproxied = ",".join(filter(None, [os.environ.get("no_proxy", os.environ.get("NO_PROXY")), LOOPBACK]))
         os.environ.update(PREFECT_API_URL=f"{address}/api", no_proxy=unproxied)
         try:
             yield Server(address, home, workspace.log)

@@ -59,8 +59,9 @@ def calibrated(workspace: Workspace, model: Model, cohort: str) -> Model:
 def score_table(model: Model, version: str, patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
     """Return a row for each of `patients`. A column of theirs named `platform` is not read."""
     table = patients.copy(deep=False)
-    table["platform"] = platform
-    if platform is None:
+    if platform is not None:
+        table["platform"] = platform
+    elif "platform" in table:
         del table["platform"]
     with ThreadPoolExecutor(cpu_count()) as pool:
         return pd.DataFrame(predict(model, table, version, pool.map), patients.index, copy=False)
