@@ -75,7 +75,7 @@ def readers():
             (f"nSolver export, {PATIENTS} x 800", export, lambda: as_frame(export)),
         ):
             ours = cpu_seconds(lambda path=path: read_expression(path, records))
-            yield comparison(work, "pyarrow and pandas", cpu_seconds(peer), ours, 0.5)
+            yield comparison(work, "pyarrow and pandas", cpu_seconds(peer), ours)
 
 
 def ranks():

@@ -61,7 +61,7 @@ def screen():
     (_, products, y), (peer_seconds, genes, theirs) = learning_set(), screen_in_r()
     seconds, counts = timed(lambda: significant_counts(products, read_survival(y, PATIENTS), 0.05))
     work, peer = "leave-one-out screen, 364 x 22,283", "loop over coxph.fit, extrapolated"
-    yield comparison(work, peer, peer_seconds, seconds, 300, **agreement(counts[genes], theirs, 1e-9))
+    yield comparison(work, peer, peer_seconds, seconds, **agreement(counts[genes], theirs, 1e-9))
 
 
 def bags():
@@ -72,7 +72,7 @@ def bags():
         survival, penalty = read_survival(y, PATIENTS), np.full(144, strength * PATIENTS)
         seconds, coef = timed(lambda survival=survival, penalty=penalty: fit_bags(values, survival, penalty, counts))
         work = f"200 ridge Cox bags, 364 x 144, penalty {strength:g}"
-        yield comparison(work, "glmnet", peer_seconds, seconds, 2, **agreement(coef, theirs, 5e-3))
+        yield comparison(work, "glmnet", peer_seconds, seconds, **agreement(coef, theirs, 5e-3))
 
 
 def elastic_net():
@@ -85,7 +85,7 @@ def elastic_net():
     peer_seconds, theirs = in_r("elastic_net", y, "benefit.R", x=values, folds=folds, path=path)
     differing = int((selector.support_ != (theirs != 0)).sum())
     same = {"genes": int(selector.support_.sum()), "difference": differing, "agrees": not differing}
-    yield comparison("elastic net, 10 folds, 364 x 3,820", "cv.glmnet", peer_seconds, seconds, 2, **same)
+    yield comparison("elastic net, 10 folds, 364 x 3,820", "cv.glmnet", peer_seconds, seconds, **same)
 
 
 def whole_study():
@@ -95,7 +95,7 @@ def whole_study():
     finished = len(record.leaderboard)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     work, peer = "the whole nested study, 519 x 22,283", "one leave-one-out screen in R"
-    yield comparison(work, peer, screen_in_r()[0], seconds, 1, variants=finished, gigabytes=gigabytes)
+    yield comparison(work, peer, screen_in_r()[0], seconds, variants=finished, gigabytes=gigabytes)
 
 
 if __name__ == "__main__":

@@ -38,14 +38,14 @@ def componentwise():
         # Ours have been multiplied by the cross-fitted slope.
         difference = np.abs(ours / ours.abs().max() - theirs / np.abs(theirs).max()).max()
         work = f"componentwise boosting, 400 steps, {PATIENTS} x {genes:,}"
-        yield comparison(work, "mboost", peer_seconds, seconds, 2, difference=difference, agrees=difference < 1e-4)
+        yield comparison(work, "mboost", peer_seconds, seconds, difference=difference, agrees=difference < 1e-4)
 
 
 def trees():
     for genes in 200, 1_000:
         peer_seconds, seconds, peer_c, c = np.mean([_trees(genes, seed) for seed in range(COHORTS)], axis=0)
         work = f"100 boosted trees of depth 2, {PATIENTS} x {genes:,}"
-        yield comparison(work, "gbm", peer_seconds, seconds, 2, peer_c=peer_c, c=c, agrees=c > peer_c - C_TOLERANCE)
+        yield comparison(work, "gbm", peer_seconds, seconds, peer_c=peer_c, c=c, agrees=c > peer_c - C_TOLERANCE)
 
 
 def _trees(genes, seed):

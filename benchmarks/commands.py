@@ -109,7 +109,12 @@ def costs(folder: Path, cohort: Cohort) -> Iterator[tuple[str, Cost]]:
             yield from endpoint(folder, cohort, study, variant)
             if variant == variants[0]:
                 yield lungsig(f"reproduce {study}", f"reproduce {study} ({variant})")
-    yield from map(lungsig, ["history stage", "rollback stage"])
+    yield from map(lungsig, ["history stage", "rollback stage", "power simulated"])
+    yield lungsig("export prognosis -o exported", "export")
+    yield lungsig(f"predict --model exported {FILES} -o predictions.csv", "predict --model")
+    (folder / "genes.csv").write_text("\n".join(["gene", *cohort.expression.columns[:200:4]]))
+    yield lungsig("evaluate genes.csv --on simulated", "evaluate")
+    yield lungsig("run prognosis --gene-set genes.csv --grid --quick", "run prognosis, the grid on a gene set")
     for command, path in {"ui": "/health", "schedule": "/api/health"}.items():
         with listening(folder, command, path) as (cost, *_):
             yield f"{command}, to its first answer", cost

@@ -35,7 +35,7 @@ def screen():
     frame = pd.DataFrame(values).add_prefix("gene")
     seconds, table = timed(lambda: cox_screen(frame, y))
     same = agreement(table[["coef", "se", "lr"]].to_numpy().T, theirs, 1e-6)
-    yield comparison("Cox screen, 338 x 24,991", PEER, peer_seconds, seconds, 30, **same)
+    yield comparison("Cox screen, 338 x 24,991", PEER, peer_seconds, seconds, **same)
 
 
 def forward():
@@ -47,7 +47,7 @@ def forward():
     seconds, selector = timed(lambda: ForwardSelection(random_state=0).fit(values, y))
     steps = selector.table_.reset_index()[["gene", "held_out_log_likelihood", "aic"]]
     same = agreement(steps.to_numpy(float).T, theirs, 1e-6)
-    yield comparison("forward selection, 338 x 100, 30 steps", PEER, peer_seconds, seconds, 30, **same)
+    yield comparison("forward selection, 338 x 100, 30 steps", PEER, peer_seconds, seconds, **same)
 
 
 def gene_sets():
@@ -59,7 +59,7 @@ def gene_sets():
         peer_seconds, theirs = in_r("gene_sets", y, x=genes, clinical=clinical, sets=sets)
         seconds, coef = timed(lambda sets=sets: fit_gene_sets(clinical, genes, sets, survival, 0))
         work = f"1,000 sets of {size} genes and 5 terms, 385 patients"
-        yield comparison(work, PEER, peer_seconds, seconds, 10, **agreement(coef, theirs, 1e-6))
+        yield comparison(work, PEER, peer_seconds, seconds, **agreement(coef, theirs, 1e-6))
 
 
 def scaling():

@@ -37,7 +37,7 @@ if (requireNamespace("SummarizedExperiment")) {{
 
 
 def beside(work, ours, library, theirs):
-    return comparison(work, library, cpu_seconds(theirs), cpu_seconds(ours), 0.5)
+    return comparison(work, library, cpu_seconds(theirs), cpu_seconds(ours))
 
 
 def matrix_of(path):

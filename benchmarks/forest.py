@@ -65,7 +65,7 @@ def race(
     if importance:
         work += ", importance"
         agreement["importance_r"] = np.corrcoef(forest.feature_importances_, theirs["importance"])[0, 1]
-    return comparison(work, peer, theirs["seconds"], seconds, 10, **agreement)
+    return comparison(work, peer, theirs["seconds"], seconds, **agreement)
 
 
 def small() -> Iterator[Row]:

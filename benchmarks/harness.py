@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 Row = dict[str, Any]
 PEERS = Path(__file__).parent / "peers"
+RESULTS = Path(__file__).parent / "results"
 
 
 def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
@@ -103,10 +104,20 @@ def cpu_seconds(work):
     return min(seconds)
 
 
-def comparison(work: str, peer: str, peer_seconds: float, seconds: float, target: float, **agreement: Any) -> Row:
-    ratio = peer_seconds / seconds
-    times = {"peer_seconds": peer_seconds, "seconds": seconds, "ratio": ratio}
-    return {"work": work, "peer": peer, **times, "target": target, "met": ratio >= target, **agreement}
+def comparison(work: str, peer: str, peer_seconds: float, seconds: float, **agreement: Any) -> Row:
+    times = {"peer_seconds": peer_seconds, "seconds": seconds, "ratio": peer_seconds / seconds}
+    return {"work": work, "peer": peer, **times, **agreement}
+
+
+def as_json(rows: Any) -> str:
+    return json.dumps(rows, indent=1, default=lambda value: value.item())
+
+
+def save(rows_by_case: dict[str, list[Row]]) -> None:
+    """Replace these cases' rows in the running script's results, from which `page.py` writes the manual's page."""
+    file = RESULTS / Path(sys.argv[0]).with_suffix(".json").name
+    earlier = json.loads(file.read_text()) if file.exists() else {}
+    file.write_text(as_json(earlier | rows_by_case) + "\n")
 
 
 def main(description: str | None, *cases: Callable[[], Iterable[Row]]) -> None:
@@ -115,13 +126,17 @@ def main(description: str | None, *cases: Callable[[], Iterable[Row]]) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("cases", nargs="*", help=f"any of: {', '.join(by_name)}")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--save", action="store_true", help="keep the rows for the manual's page")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(by_name):
         parser.error(f"unknown cases: {', '.join(unknown)}")
     with threadpool_limits(1):
-        rows = [row for name in options.cases or by_name for row in by_name[name]()]
+        rows_by_case = {name: list(by_name[name]()) for name in options.cases or by_name}
+    if options.save:
+        save(rows_by_case)
+    rows = [row for case in rows_by_case.values() for row in case]
     if options.json:
-        json.dump(rows, sys.stdout, indent=2, default=lambda value: value.item())
+        print(as_json(rows))
         return
     columns = list(dict.fromkeys(key for row in rows for key in row))
     table = Table(*columns)

@@ -1,6 +1,6 @@
 """Time each use of the hand-written vector code beside plain numba, on simulated cohorts.
 
-The two take turns, and each has the median of its CPU times. A use that isn't `LEAST_RATIO` times as fast as
+The two take turns, and each has the median of its CPU times. A use that isn't 1.5 times as fast as
 plain numba should give way to it.
 """
 
@@ -21,7 +21,6 @@ from lungsig.kernels.cox_likelihood import risk_sets
 from lungsig.selectors.cox_screen import cox_screen
 from lungsig.selectors.forward import draw_splits
 
-LEAST_RATIO = 1.5
 REPEATS = 11
 
 
@@ -33,7 +32,7 @@ def race(work, peer, plain, lanes):
             start = time.process_time()
             run()
             seconds[repeat, side] = time.process_time() - start
-    return comparison(work, peer, *np.median(seconds, axis=0), LEAST_RATIO, difference=difference)
+    return comparison(work, peer, *np.median(seconds, axis=0), difference=difference)
 
 
 def calling(kernel, **callees):

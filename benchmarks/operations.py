@@ -68,7 +68,7 @@ def stack() -> Iterator[Row]:
         alone = min(python("-c", STUDY_ALONE, workspace.root) for _ in range(2))
         run = ("-m", "lungsig", "-C", workspace.root, "run")
         three_flows = 3 * python("-c", EMPTY_FLOW, **home)
-        yield comparison("a run, less its study", "3 empty flows", three_flows, python(*run) - alone, 1, study=alone)
+        yield comparison("a run, less its study", "3 empty flows", three_flows, python(*run) - alone, study=alone)
 
 
 def cores() -> Iterator[Row]:
@@ -92,7 +92,7 @@ def cores() -> Iterator[Row]:
 
         seconds(1, splits[:1])
         (one, one_cpu), (two, two_cpu) = seconds(1, splits), seconds(2, splits)
-        yield comparison("fitting on two cores", "one core", one, two, 1.7, cpu_ratio=two_cpu / one_cpu)
+        yield comparison("fitting on two cores", "one core", one, two, cpu_ratio=two_cpu / one_cpu)
 
 
 if __name__ == "__main__":

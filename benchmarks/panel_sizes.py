@@ -60,7 +60,7 @@ def panel_sizes() -> Iterator[Row]:
     peers = XGBClassifier(n_jobs=1), SVC(), RandomForestClassifier(random_state=0)
     sweeps = [sweep(peer, values, late, fitting.rows) for peer in peers]
     lost = np.mean([auc_lost(scores, late[TRAINING:]) for _, scores in sweeps])
-    yield comparison("panel sizes, 800 x 500", "plain loop", sum(own for own, _ in sweeps), seconds, 10, auc_lost=lost)
+    yield comparison("panel sizes, 800 x 500", "plain loop", sum(own for own, _ in sweeps), seconds, auc_lost=lost)
 
 
 if __name__ == "__main__":

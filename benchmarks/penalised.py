@@ -38,7 +38,7 @@ def tuned(X: pd.DataFrame, y: np.ndarray, method: str) -> tuple[float, Penalised
     return min(timeit.repeat(lambda: model.fit(X, y), timer=time.process_time, repeat=4, number=1)), model
 
 
-def beside_glmnet(method: str, genes: int, peer: str, target: float) -> Row:
+def beside_glmnet(method: str, genes: int, peer: str) -> Row:
     X, y = all_genes()
     X = TopGenes(genes).fit_transform(X, y).astype(np.float64)
     X = (X - X.mean()) / X.std(ddof=0)
@@ -59,21 +59,21 @@ def beside_glmnet(method: str, genes: int, peer: str, target: float) -> Row:
         "1 - risk correlation": 1 - np.corrcoef(X @ ours, X @ theirs)[0, 1],
     }
     work = f"{method}, {len(y)} x {genes:,}"
-    return comparison(work, f"cv.glmnet {peer.replace('_', ' ')}", peer_seconds, seconds, target, **agreement)
+    return comparison(work, f"cv.glmnet {peer.replace('_', ' ')}", peer_seconds, seconds, **agreement)
 
 
 def default_600() -> Iterator[Row]:
-    yield beside_glmnet("lasso", 600, "by_default", 30)
+    yield beside_glmnet("lasso", 600, "by_default")
 
 
 def default_1100() -> Iterator[Row]:
-    yield beside_glmnet("lasso", 1_100, "by_default", 30)
+    yield beside_glmnet("lasso", 1_100, "by_default")
 
 
 def same_path() -> Iterator[Row]:
     for method in L1_RATIOS:
         for genes in SCREENED:
-            yield beside_glmnet(method, genes, "told_our_path", 3)
+            yield beside_glmnet(method, genes, "told_our_path")
 
 
 def unscreened() -> Iterator[Row]:

@@ -20,7 +20,7 @@ def rankers() -> Iterator[Row]:
     seconds, scores = timed(lambda: seven_rankers(values, labels, np.array(weka["folds"])))
     scores["one_rule"] *= 100
     difference = (scores - pd.DataFrame(weka["scores"])).abs().max(axis=None)
-    yield comparison("seven rankers, 229 x 22,282", "WEKA", weka["seconds"], seconds, 30, largest_difference=difference)
+    yield comparison("seven rankers, 229 x 22,282", "WEKA", weka["seconds"], seconds, largest_difference=difference)
 
 
 if __name__ == "__main__":

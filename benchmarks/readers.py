@@ -71,7 +71,7 @@ def add():
         ):
             path = saved(table, folder / name)
             seconds, _ = timed(lambda path=path: added(path))
-            yield comparison(f"add 500 x 20,000, {name}", "pyarrow", pyarrow_seconds(path), seconds, 0.5)
+            yield comparison(f"add 500 x 20,000, {name}", "pyarrow", pyarrow_seconds(path), seconds)
 
 
 def predict():
@@ -80,7 +80,7 @@ def predict():
         for name, table in (("genes in columns", values), ("genes in rows", values.T)):
             path = saved(table, Path(scratch, "values.csv"))
             seconds, _ = timed(lambda path=path: read_patients(clinical, path, genes=list(values.columns)))
-            yield comparison(f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds, 0.5)
+            yield comparison(f"read 100,000 x 50, {name}", "pyarrow", pyarrow_seconds(clinical, path), seconds)
 
 
 def measured(work, who):
@@ -120,7 +120,7 @@ def large():
                 }.items():
                     seconds, gb = alone(read)
                     work = f"read {patients:,} x {genes:,} for {command}, genes in {layout}"
-                    yield comparison(work, "pyarrow", peer, seconds, 0.5, peer_peak_gb=peer_gb, peak_gb=gb)
+                    yield comparison(work, "pyarrow", peer, seconds, peer_peak_gb=peer_gb, peak_gb=gb)
 
 
 def same_patients():
@@ -152,7 +152,7 @@ def rma():
         seconds, cohort = timed(lambda: read_cohort("x", clinical, folder, cdf=cdf), repeats=2)
         peer = run_r("rma.R", folder)["seconds"]
         gap = np.abs(np.fromfile(folder / "affy.bin").reshape(100, -1) - cohort.expression.to_numpy()).max()
-    yield comparison("RMA, 100 arrays of 712 x 712", "affy::justRMA", peer, seconds, 2, largest_difference=float(gap))
+    yield comparison("RMA, 100 arrays of 712 x 712", "affy::justRMA", peer, seconds, largest_difference=float(gap))
 
 
 def rma_memory():
@@ -164,7 +164,7 @@ def rma_memory():
         command = [*lungsig, "add", "x", "--clinical", clinical, "--expression", scratch, "--cdf", cdf]
         add_arrays = partial(subprocess.run, command, check=True, capture_output=True)
         seconds, peak = alone(add_arrays, resource.RUSAGE_CHILDREN)
-    yield {"work": "add 500 arrays of 1164 x 1164", "seconds": seconds, "peak_gb": peak, "met": peak <= 2}
+    yield {"work": "add 500 arrays of 1164 x 1164", "seconds": seconds, "peak_gb": peak}
 
 
 if __name__ == "__main__":

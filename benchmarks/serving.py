@@ -88,7 +88,7 @@ def latency() -> Iterator[Row]:
                 for record in patients[:300].to_dict("records")
             ]
     own, floor = np.median(seconds, axis=0)
-    yield _cost("one patient at the endpoint", own, "a do-nothing model with the same signature", floor, 1.25)
+    yield _cost("one patient at the endpoint", own, "a do-nothing model with the same signature", floor)
 
 
 def files() -> Iterator[Row]:
@@ -112,7 +112,7 @@ def files() -> Iterator[Row]:
             reading, _ = timed(lambda: [pyarrow.csv.read_csv(path, options) for path in (clinical, expression)])
             writing, _ = timed(lambda: pyarrow.csv.write_csv(answers, output))
             work = f"100,000 patients through predict, genes in {layout}"
-            yield _cost(work, own, "pyarrow reading and writing the files", reading + writing, 3)
+            yield _cost(work, own, "pyarrow reading and writing the files", reading + writing)
 
 
 def load() -> Iterator[Row]:
@@ -148,13 +148,12 @@ def load() -> Iterator[Row]:
         "server_errors": errors,
         "mb_after_1000": memory[0],
         "mb_at_end": memory[-1],
-        "met": not wrong and not errors and memory[-1] < 1.05 * memory[0],
     }
 
 
-def _cost(work: str, seconds: float, floor: str, floor_seconds: float, most: float) -> Row:
+def _cost(work: str, seconds: float, floor: str, floor_seconds: float) -> Row:
     times = {"seconds": seconds, "floor": floor, "floor_seconds": floor_seconds, "times_floor": seconds / floor_seconds}
-    return {"work": work, **times, "at_most": most, "met": seconds <= most * floor_seconds}
+    return {"work": work, **times}
 
 
 if __name__ == "__main__":

@@ -1,28 +1,42 @@
-"""Time the whole nested prognosis study on tcga-luad beside one randomForestSRC fit. Needs LUNGSIG_REAL_DATA."""
+"""Time whole studies through `lungsig.run_study`, on all cores, once the kernels are compiled. Data are simulated."""
 
-import resource
 from collections.abc import Iterator
 
-from harness import Row, comparison, forest_in_r, main, real_cohort, timed
+from harness import Row, main, timed
 
-from lungsig.engine.enrolment import enrol
-from lungsig.engine.run import run_study
-from lungsig.papers.prognosis import PrognosisSettings, PrognosisStudy
-from lungsig.preprocess.inputs import Inputs
+import lungsig
+from lungsig.cohort.cohort import Cohort
+from lungsig.cohort.simulate import Design, simulate
+
+GENES = 20_000
+PATIENTS = (500, 5_000)
 
 
-def nested_study() -> Iterator[Row]:
-    cohorts = {"tcga-luad": real_cohort("tcga-luad")}
-    study = PrognosisStudy("prognosis", PrognosisSettings(train=list(cohorts), random_sets=0))
-    seconds, record = timed(lambda: run_study(study, cohorts), repeats=1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+def simulated(cohorts: int, patients: int, genes: int = GENES) -> list[Cohort]:
+    """Share the patients among cohorts, on RNA-seq and arrays by turns."""
+    designs = [Design(patients // cohorts, genes, assay=("rnaseq", "array")[number % 2]) for number in range(cohorts)]
+    return [simulate(f"simulated-{seed}", design, seed).cohort for seed, design in enumerate(designs)]
 
-    training = enrol(study, cohorts).training
-    X, y = Inputs().fit_transform(training).to_numpy(), study.task.outcome(training)
-    theirs = forest_in_r(X, y, len(X), 1000)
-    work = f"{len(record.leaderboard)} variants, 15 folds and the final fit, {X.shape[0]} x {X.shape[1]:,}"
-    yield comparison(work, "one randomForestSRC fit", theirs["seconds"], seconds, 1 / 3, peak_gb=peak)
+
+def prognosis(work: str, cohorts: int, sizes: tuple[int, ...] = PATIENTS, **settings: object) -> Iterator[Row]:
+    lungsig.run_study("prognosis", simulated(min(cohorts, 3), 300, 300), **settings | {"repeats": 1})
+    for patients in sizes:
+        train = simulated(cohorts, patients)
+        seconds, _ = timed(lambda train=train: lungsig.run_study("prognosis", train, **settings), 1)
+        yield {"work": work, "patients": patients, "seconds": seconds}
+
+
+def consensus() -> Iterator[Row]:
+    return prognosis("consensus", 1, variants=["consensus"])
+
+
+def ten_cohorts() -> Iterator[Row]:
+    return prognosis("ten cohorts", 10, variants=["consensus", "panel"])
+
+
+def grid() -> Iterator[Row]:
+    return prognosis("grid", 1, PATIENTS[:1], grid=True, repeats=1)
 
 
 if __name__ == "__main__":
-    main(__doc__, nested_study)
+    main(__doc__, consensus, ten_cohorts, grid)
