@@ -3,10 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
-from joblib import cpu_count
 
 from lungsig.scoring.model import Model
-from lungsig.scoring.predict import predict
+from lungsig.scoring.predict import BLOCK, predict
 
 
 def on_platform(patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
@@ -22,6 +21,11 @@ def on_platform(patients: pd.DataFrame, platform: str | None) -> pd.DataFrame:
 
 def score_table(model: Model, version: str, patients: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each of `patients`."""
+    if len(patients) <= BLOCK:
+        return pd.DataFrame(predict(model, patients, version), patients.index, copy=False)
+    # Not at the top: importing joblib takes longer than scoring one block.
+    from joblib import cpu_count
+
     with ThreadPoolExecutor(cpu_count()) as pool:
         return pd.DataFrame(predict(model, patients, version, pool.map), patients.index, copy=False)
 

@@ -9,7 +9,6 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from sklearn.pipeline import Pipeline
 
 from lungsig.cohort.arrays import outcome_array, read_features, read_labels
-from lungsig.cohort.endpoints import Endpoint
 from lungsig.cohort.patients import Patients
 from lungsig.engine.record import Role
 from lungsig.engine.study import Shared, Study
@@ -34,7 +33,7 @@ from lungsig.selectors.sam import SamAndWelch
 from lungsig.selectors.vote import RankerVote
 from lungsig.tasks.classification import unweighted
 from lungsig.tasks.horizon import HorizonTask
-from lungsig.tasks.settings import PanelGenes, StudySettings
+from lungsig.tasks.settings import Endpoint, PanelGenes, StudySettings
 
 SEARCH_TREES = 10  # WEKA's default in the paper's day
 # The paper gave its tree the cohort's clinical data, and it split on age and grade.

@@ -12,14 +12,16 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    StringConstraints,
     ValidationError,
 )
 
-from lungsig.cohort.endpoints import Endpoint, event_of
+from lungsig.cohort.endpoints import event_of
 from lungsig.errors import InputError
 from lungsig.provenance import VERSIONED_PACKAGES
 from lungsig.scoring.platform import REFERENCE_GENES
 
+Endpoint = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 # In `discovered_in`, for a list that may have seen any cohort.
 UNKNOWN_SOURCE = "unknown"
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from lungsig.cohort.endpoints import Endpoint
-from lungsig.tasks.settings import Names, StudySettings
+from lungsig.tasks.settings import Endpoint, Names, StudySettings
 
 # For death, with 95% limits: Pignon et al. 2008, J Clin Oncol, "Lung adjuvant cisplatin evaluation".
 LACE = {"IA": (1.40, 0.95, 2.06), "IB": (0.93, 0.78, 1.10), "II": (0.83, 0.73, 0.95), "III": (0.83, 0.72, 0.94)}
