@@ -1,21 +1,25 @@
 """The one style of every figure, and the grid that its panels are drawn on."""
 
 import io
-import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import ceil
-from typing import Any, NamedTuple
+from threading import RLock
+from typing import Any, NamedTuple, cast
 
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from lungsig.report.colours import COLOURS
+from lungsig.report.studio import Files, current_studio
+from lungsig.report.svg import PART, Parts, tidied
 
 PAGE_INCHES = 11.2
 # What a screen of 390 pixels shows at full size, and the least that axes are squeezed to for it.
@@ -24,10 +28,6 @@ FORMATS = {"svg": 120, "png": 200}
 LONGEST_LABEL = 30
 # In a figure's title, a panel's title and an axis's label.
 TITLE_LETTERS_PER_INCH, LETTERS_PER_INCH, LABEL_LETTERS_PER_INCH = 10.5, 13, 15
-PATHS, EXTRA_DIGITS = re.compile(rb'<path d="[^"]*"'), re.compile(rb"(?<=\.\d\d)\d+")
-# Indentation, and turns of no degrees.
-IDLE_MARKUP = re.compile(rb'\n +(?=<)| transform="rotate\(-0 [\d. -]*\)"')
-CONTROL_CHARACTERS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -45,9 +45,13 @@ STYLE: Any = {
     "svg.hashsalt": "lungsig",
     # A name with dollar signs is no formula.
     "text.parse_math": False,
+    # Fitting letters to the pixels is slow, and shows only on a coarse screen.
+    "text.hinting": "no_hinting",
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
 }
+# matplotlib's settings are the whole process's.
+_STYLING = RLock()
 # A length in inches, which may depend on the table.
 Inches = float | Callable[[pd.DataFrame], float]
 
@@ -93,6 +97,10 @@ class Panel(NamedTuple):
         plot = self.plot
         return plot.left + plot.width + plot.right, self._inches(plot.top) + self.height + plot.bottom
 
+    def settled(self) -> "Panel":
+        """Work out the lengths that depend on the table, since their functions can't go to another process."""
+        return self._replace(plot=self.plot._replace(height=self.height, top=self._inches(self.plot.top), narrow={}))
+
     def _inches(self, length: Inches) -> float:
         return length(self.table) if callable(length) else length
 
@@ -108,7 +116,7 @@ class Picture(NamedTuple):
 
 def is_narrow(axes: Axes) -> bool:
     """Tell a plot's function whether it is drawing for a phone."""
-    return _fits_a_phone(axes.figure.bbox.width / axes.figure.dpi)
+    return cast(NotebookFigure, axes.figure).narrow
 
 
 def _fits_a_phone(inches: float) -> bool:
@@ -128,32 +136,60 @@ def short(label: object, longest: int = LONGEST_LABEL) -> str:
 
 def render(
     panels: Sequence[Panel], simulated: bool, formats: dict[str, int], title: str = "", columns: int = 0
-) -> dict[str, bytes]:
+) -> Files:
     """Draw panels in rows, of `columns` or as many as fit, and return the file of each format at its dots per inch."""
     with _styled():
         figure = _figure(panels, simulated, title, columns)
         return {name: _saved(figure, name, dpi) for name, dpi in formats.items()}
 
 
-def render_for_report(
+def order_files(
+    panels: Sequence[Panel], simulated: bool, formats: dict[str, int], title: str = ""
+) -> Callable[[], Files]:
+    """Have the studio `render`, and return a function that waits for it."""
+    return current_studio().order(partial(render, [panel.settled() for panel in panels], simulated, formats, title))
+
+
+def order_for_report(
     panels: Sequence[Panel], simulated: bool, title: str, columns: int
-) -> tuple[dict[str, bytes], list[Picture]]:
-    """Return the whole figure's files, and a picture of each panel, so that a page can stack them."""
-    with _styled():
-        figure = _figure(panels, simulated, title, columns)
-        files = {name: _saved(figure, name, dpi) for name, dpi in FORMATS.items()}
-        pictures = []
-        for number, panel in enumerate(panels):
-            _arrange(figure, {number: panel}, simulated)
-            inches, narrow = panel.size[0], None
-            if not _fits_a_phone(inches):
-                narrow = _saved(_figure([panel._replace(plot=panel.plot.for_phone())], simulated, "", 1))
-            pictures.append(Picture(panel.title, inches, _saved(figure), narrow))
-    return files, pictures
+) -> Callable[[], tuple[Files, list[Picture]]]:
+    """Order the whole figure's files, and a picture of each panel, so that a page can stack them."""
+    settled = [panel.settled() for panel in panels]
+    whole = current_studio().order(partial(_with_pictures, settled, simulated, title, columns))
+    for_phone = {
+        number: order_files([panel._replace(plot=panel.plot.for_phone())], simulated, {"svg": FORMATS["svg"]})
+        for number, panel in enumerate(panels)
+        if not _fits_a_phone(panel.size[0])
+    }
+
+    def collect() -> tuple[Files, list[Picture]]:
+        files, narrow = whole(), {number: drawn()["svg"] for number, drawn in for_phone.items()}
+        pictures = [
+            Picture(panel.title, panel.size[0], files[f"panel {number}"], narrow.get(number))
+            for number, panel in enumerate(panels)
+        ]
+        return {name: files[name] for name in FORMATS}, pictures
+
+    return collect
+
+
+def _with_pictures(panels: Sequence[Panel], simulated: bool, title: str, columns: int) -> Files:
+    """Render a figure, and cut each panel out of its SVG."""
+    files = render(panels, simulated, FORMATS, title, columns)
+    parts, margin = Parts(files["svg"]), _heading_inches(simulated, lines=0)
+    mark = {"simulated": (0.0, 0.0)} if simulated else {}
+    corners = _lay_out(panels, simulated, title, columns).corners
+    for number, (panel, (left, top)) in enumerate(zip(panels, corners, strict=True)):
+        width, height = panel.size
+        files[f"panel {number}"] = parts.picture(width, margin + height, {str(number): (-left, margin - top), **mark})
+    return files
 
 
 class NotebookFigure(Figure):
     """Shows itself in a notebook, as a plain figure does only once pyplot has been imported."""
+
+    # Whether each of its panels fits a phone.
+    narrow = False
 
     def _repr_png_(self) -> bytes:
         self.savefig(file := io.BytesIO(), format="png", dpi=110)
@@ -165,21 +201,23 @@ def draw_figure(panels: Sequence[Panel], simulated: bool, title: str, columns: i
         return _figure(panels, simulated, title, columns)
 
 
-def _saved(figure: Figure, form: str = "svg", dpi: int = FORMATS["svg"]) -> bytes:
-    options: Any = {"metadata": {"Date": None}} if form == "svg" else {"pil_kwargs": {"compress_level": 3}}
-    figure.savefig(file := io.BytesIO(), format=form, dpi=dpi, **options)
-    return _tidied(file.getvalue()) if form == "svg" else file.getvalue()
-
-
-def _tidied(svg: bytes) -> bytes:
-    """Round the paths to a hundredth of a point, which halves them, and drop the characters that XML forbids."""
-    svg = PATHS.sub(lambda path: EXTRA_DIGITS.sub(b"", path[0]).replace(b" \n", b""), svg)
-    return CONTROL_CHARACTERS.sub(b" ", IDLE_MARKUP.sub(b"", svg))
+def _saved(figure: Figure, form: str, dpi: int) -> bytes:
+    file = io.BytesIO()
+    if form == "svg":
+        figure.savefig(file, format="svg", dpi=dpi, metadata={"Date": None})
+        return tidied(file.getvalue())
+    figure.set_dpi(dpi)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    # Without the alpha channel that `savefig` keeps, compressing takes half the time.
+    pixels = Image.frombuffer("RGBX", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+    pixels.save(file, form, dpi=(dpi, dpi), compress_level=3)
+    return file.getvalue()
 
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with mpl.rc_context(), warnings.catch_warnings():
+    with _STYLING, mpl.rc_context(), warnings.catch_warnings():
         # A user's matplotlibrc may ask for LaTeX, which would run their labels.
         mpl.rcdefaults()
         mpl.rcParams.update(STYLE)
@@ -188,50 +226,57 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _figure(panels: Sequence[Panel], simulated: bool, title: str, columns: int) -> Figure:
-    figure = _drawn(panels)
-    _arrange(figure, dict(enumerate(panels)), simulated, title, columns)
-    return figure
+class Layout(NamedTuple):
+    """In inches. `corners` has how far each panel is from the left and from the top."""
+
+    width: float
+    height: float
+    corners: list[tuple[float, float]]
+    title: str
 
 
-def _drawn(panels: Sequence[Panel]) -> Figure:
-    """Draw each panel on axes of its own, which `_arrange` then places."""
-    figure = NotebookFigure((max(panel.size[0] for panel in panels), 1))
-    for panel in panels:
-        plot, axes = panel.plot, figure.add_axes((0, 0, 1, 1))
-        plot.draw(axes, panel.table)
-        longest = int(LETTERS_PER_INCH * (plot.width + plot.right))
-        lines = panel.title.split("\n") if "\n" in panel.title else textwrap.wrap(panel.title, longest, max_lines=2)
-        axes.set_title("\n".join(short(line, longest) for line in lines))
-        room = plot.width + 2 * min(plot.left, plot.right)
-        axes.set_xlabel(textwrap.fill(axes.get_xlabel(), int(LABEL_LETTERS_PER_INCH * room)))
-        # Fixed places for the axis labels spare measuring every tick.
-        axes.xaxis.set_label_coords(0.5, -plot.label_drop / panel.height)
-        axes.yaxis.set_label_coords((0.25 - plot.left) / plot.width, 0.5)
-    return figure
-
-
-def _arrange(figure: Figure, shown: Mapping[int, Panel], simulated: bool, title: str = "", columns: int = 0) -> None:
-    """Show the axes with these numbers, each by its own margins, which takes half the time of a layout engine."""
-    panels = list(shown.values())
+def _lay_out(panels: Sequence[Panel], simulated: bool, title: str, columns: int) -> Layout:
+    """Place panels by their own margins, which takes half the time of a layout engine."""
     cell_width = max(panel.size[0] for panel in panels)
     columns = columns or columns_for(panels)
     title_lines = textwrap.wrap(title, int(TITLE_LETTERS_PER_INCH * columns * cell_width), max_lines=4)
-    heading = 0.18 * len(title_lines) + 0.2 * simulated + 0.07
-    heights = [max(panel.size[1] for panel in panels[first:][:columns]) for first in range(0, len(panels), columns)]
-    width, height = columns * cell_width, sum(heights) + heading
-    figure.set_size_inches(width, height)
-    for number, axes in enumerate(figure.axes):
-        axes.set_visible(number in shown)
-    for place, (number, panel) in enumerate(shown.items()):
-        row, column = divmod(place, columns)
-        left = column * cell_width + panel.plot.left
-        bottom = height - heading - sum(heights[:row]) - panel.size[1] + panel.plot.bottom
-        box = (left / width, bottom / height, panel.plot.width / width, panel.height / height)
-        figure.axes[number].set_position(box)
-    figure.texts.clear()
+    top, corners = _heading_inches(simulated, len(title_lines)), []
+    for first in range(0, len(panels), columns):
+        row = panels[first : first + columns]
+        corners += [(column * cell_width, top) for column in range(len(row))]
+        top += max(panel.size[1] for panel in row)
+    return Layout(columns * cell_width, top, corners, "\n".join(title_lines))
+
+
+def _heading_inches(simulated: bool, lines: int) -> float:
+    return 0.18 * lines + 0.2 * simulated + 0.07
+
+
+def _figure(panels: Sequence[Panel], simulated: bool, title: str, columns: int) -> Figure:
+    width, height, corners, title = _lay_out(panels, simulated, title, columns)
+    figure = NotebookFigure((width, height))
+    figure.narrow = all(_fits_a_phone(panel.size[0]) for panel in panels)
+    for number, (panel, (left, top)) in enumerate(zip(panels, corners, strict=True)):
+        plot, bottom = panel.plot, height - top - panel.size[1]
+        box = ((left + plot.left) / width, (bottom + plot.bottom) / height, plot.width / width, panel.height / height)
+        _draw_panel(figure.add_axes(box, gid=f"{PART}{number}"), panel)
     corner: dict = {"x": 0.1 / width, "va": "top", "weight": "bold"}
     if simulated:
-        figure.text(y=1 - 0.05 / height, s="SIMULATED DATA", color=COLOURS[0], size=8, **corner)
+        mark: dict = {"s": "SIMULATED DATA", "color": COLOURS[0], "size": 8, "gid": f"{PART}simulated"}
+        figure.text(y=1 - 0.05 / height, **mark, **corner)
     if title:
-        figure.text(y=1 - (0.07 + 0.2 * simulated) / height, s="\n".join(title_lines), size=10, **corner)
+        figure.text(y=1 - _heading_inches(simulated, lines=0) / height, s=title, size=10, gid=f"{PART}title", **corner)
+    return figure
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> None:
+    plot = panel.plot
+    plot.draw(axes, panel.table)
+    longest = int(LETTERS_PER_INCH * (plot.width + plot.right))
+    lines = panel.title.split("\n") if "\n" in panel.title else textwrap.wrap(panel.title, longest, max_lines=2)
+    axes.set_title("\n".join(short(line, longest) for line in lines))
+    room = plot.width + 2 * min(plot.left, plot.right)
+    axes.set_xlabel(textwrap.fill(axes.get_xlabel(), int(LABEL_LETTERS_PER_INCH * room)))
+    # Fixed places for the axis labels spare measuring every tick.
+    axes.xaxis.set_label_coords(0.5, -plot.label_drop / panel.height)
+    axes.yaxis.set_label_coords((0.25 - plot.left) / plot.width, 0.5)

@@ -57,6 +57,7 @@ def _filled(sheet: Sheet, summary: Summary) -> Chapter:
     sheet.figure(
         "answer", [Panel(FOREST._replace(top=0.05), summary.gains)], of=record.verdict.winner or "", data=summary.gains
     )
+    sheet.collect_figures()
     card = fill("card", summary=summary, record=record, figures=sheet.sections[FIRST_SCREEN])
     return Chapter(
         summary.answer, card, fill("chapter", summary=summary, record=record, sections=sections), sheet.files

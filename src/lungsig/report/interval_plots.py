@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from lungsig.engine.wording import metric_name, p_value, ratio_text
 from lungsig.report.canvas import is_narrow, short
@@ -32,14 +33,18 @@ CHANCE = {
 WIDEST_LOG2 = 4
 # On a phone a row's words stand above its mark, by this share of a row.
 ABOVE = 0.43
+# In points, between the axis and a row's name.
+LABEL_GAP = 3.5
 
 
 def label_rows(axes: Axes, labels: Iterable[object], longest: int = 30) -> None:
     """Name the rows 0, 1, ... from the top down."""
     names = [short(label, longest) for label in labels]
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    # As plain text, since a tick takes five times as long to make and draw.
+    beside = offset_copy(axes.get_yaxis_transform(), axes.get_figure(root=True), x=-LABEL_GAP, units="points")
+    for row, name in enumerate(names):
+        axes.text(0, row, name, transform=beside, size=8, ha="right", va="center_baseline")
+    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
 
 
 def label_above_rows(axes: Axes, labels: Iterable[object], figures: Iterable[str] = (), longest: int = 30) -> None:

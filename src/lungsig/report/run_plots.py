@@ -1,12 +1,15 @@
 """The plots of one part of a record, for its MLflow run or a notebook."""
 
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
 from lungsig.engine.record import StudyRecord, VariantRecord
 from lungsig.evaluation.estimates import Evaluation
-from lungsig.report.canvas import Panel, draw_figure, render
+from lungsig.report.canvas import Panel, draw_figure, order_files
 from lungsig.report.comparisons import across_cohorts, cohort_panels, leaderboard_panels
 from lungsig.report.exhibits import exhibits_of
 from lungsig.report.grid import grid_panels
@@ -14,26 +17,64 @@ from lungsig.report.held_out import CutOff
 from lungsig.report.plots import OF_THE_PATIENTS, PLOTS
 from lungsig.report.sheet import with_outcome
 
+if TYPE_CHECKING:
+    from lungsig.registry.runs import Draw
+
 log = logging.getLogger(__name__)
 
 
 def draw_run_plots(record: StudyRecord, variant: VariantRecord | None, evaluation: Evaluation | None) -> bytes | None:
     """Draw a PNG of the leaderboard, or of whichever tables of a variant or of its evaluation have a plot."""
-    title = f"{record.study} on {record.cohort}"
+    return _order(record, variant, evaluation)()
+
+
+def run_plots_ahead(record: StudyRecord) -> "Draw":
+    """Order all of a record's plots, so that they are drawn while it is logged, and return its `draw_run_plots`."""
+    ordered = {
+        _place(variant, evaluation): _order(record, variant, evaluation)
+        for variant in record.variants.values()
+        if variant.finished
+        for evaluation in (None, *variant.evaluations)
+    }
+    ordered[_place(None, None)] = _order(record, None, None)
+    return lambda _, variant, evaluation: ordered[_place(variant, evaluation)]()
+
+
+def _place(variant: VariantRecord | None, evaluation: Evaluation | None) -> tuple[str, str, str]:
+    name = variant.name if variant else ""
+    return (name, evaluation.protocol, evaluation.cohort) if evaluation else (name, "", "")
+
+
+def _order(
+    record: StudyRecord, variant: VariantRecord | None, evaluation: Evaluation | None
+) -> Callable[[], bytes | None]:
+    title, files = f"{record.study} on {record.cohort}", None
     if variant:
         title = f"{variant.name}, {evaluation.label}" if evaluation else f"{variant.name}, fitted on {record.cohort}"
-    try:
+    with _dispensable(title):
         if source := evaluation or variant:
             drawn = [name for name in PLOTS if name not in OF_THE_PATIENTS and len(source.tables.get(name, ()))]
             panels = [Panel(PLOTS[name], source.tables[name]) for name in drawn]
         else:
             panels = grid_panels(record) or leaderboard_panels(record)
-        return render(panels, record.simulated, {"png": 100}, title)["png"] if panels else None
+        files = order_files(panels, record.simulated, {"png": 100}, title) if panels else None
+
+    def collect() -> bytes | None:
+        with _dispensable(title):
+            return files()["png"] if files else None
+        return None
+
+    return collect
+
+
+@contextmanager
+def _dispensable(title: str) -> Iterator[None]:
+    """The run is being logged, and is worth more than its picture."""
+    try:
+        yield
     except Exception as error:
-        # The run is being logged, and is worth more than its picture.
         log.debug("A plot failed", exc_info=error)
         log.warning("There is no plot for %s (%s: %s).", title, type(error).__name__, error)
-        return None
 
 
 def variant_figures(record: StudyRecord, variant: VariantRecord, cut_off: CutOff) -> dict[str, Figure]:

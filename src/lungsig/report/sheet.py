@@ -1,6 +1,6 @@
 """Collect a study's sections, each figure and table with its title, its caption and its files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lungsig.report.canvas import Panel, Picture, columns_for, render_for_report
+from lungsig.report.canvas import FORMATS, Panel, Picture, columns_for, order_for_report
 from lungsig.report.cells import cells_of, column_heading
+from lungsig.report.studio import Files
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Sheet:
         self.sections: dict[str, list[Block]] = {}
         self.files: dict[str, bytes | pd.DataFrame] = {}
         self._blocks: list[Block] = []
+        self._ordered: list[tuple[str, Drawing, Callable[[], tuple[Files, list[Picture]]]]] = []
 
     def of_another_run(self, simulated: bool, trained_on: str) -> "Sheet":
         """Return a sheet that adds to this one's sections and files, under another run's marks."""
@@ -84,7 +86,7 @@ class Sheet:
         outcome: str = "",
         columns: int = 0,
     ) -> None:
-        """Draw `panels` under the caption of `name`. `of` ends the title, and `note` opens the caption.
+        """Order a figure of `panels` under the caption of `name`. `of` ends the title, and `note` opens the caption.
 
         What it is `of`, any `warning` and the `outcome` are written in the figure, so that they go with the file.
         """
@@ -94,11 +96,18 @@ class Sheet:
         if not self.trained_on:
             heading = warning or of
         heading, columns = with_outcome(heading, outcome), columns or columns_for(panels)
-        drawn, pictures = render_for_report(panels, self.simulated, heading, columns)
-        paths = {f"figures/{file or name}.{form}": content for form, content in drawn.items()}
-        self.files |= paths
-        links = [*paths, *([] if data is None else [self._export(file or name, data, of)])]
-        self._add("figure", Drawing(heading, pictures, columns), name, of, note, links)
+        stem, drawing = f"figures/{file or name}", Drawing(heading, [], columns)
+        self._ordered.append((stem, drawing, order_for_report(panels, self.simulated, heading, columns)))
+        links = [f"{stem}.{form}" for form in FORMATS]
+        if data is not None:
+            links.append(self._export(file or name, data, of))
+        self._add("figure", drawing, name, of, note, links)
+
+    def collect_figures(self) -> None:
+        """Wait for the figures, which are drawn meanwhile, and put them in their sections and among the files."""
+        for stem, drawing, collect in self._ordered:
+            drawn, drawing.pictures = collect()
+            self.files |= {f"{stem}.{form}": content for form, content in drawn.items()}
 
     def table(
         self,

@@ -16,6 +16,7 @@ from lungsig.registry.aliases import BY_HAND, aliased, history
 from lungsig.registry.packaging import load_frozen
 from lungsig.registry.results import latest_records, read_record, record_of_model, with_artifacts
 from lungsig.registry.store import DamagedRunError, Store
+from lungsig.report.studio import open_studio
 from lungsig.workspace.manuscript_folder import KEPT, kept_chapter, remove_chapter, replace_chapter
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reference import PATHWAYS, reference_table
@@ -113,17 +114,18 @@ def _write(
     from lungsig.report.templating import fill
 
     chapters, manuscript = [], workspace.reports / "manuscript"
-    for study, key in keys.items():
-        chapter = kept_chapter(manuscript / study)
-        if choices is not None or chapter.get("key") != key:
-            try:
-                subject = read_subject(store, study)
-            except DamagedRunError as damage:
-                log.warning("The report leaves out %s. %s", study, damage)
-                continue
-            subject = subject if choices is None else replace(subject, choices=choices)
-            chapter = _draw(subject, knowledge, manuscript / study, key)
-        chapters.append(chapter)
+    with open_studio(workspace.cache):
+        for study, key in keys.items():
+            chapter = kept_chapter(manuscript / study)
+            if choices is not None or chapter.get("key") != key:
+                try:
+                    subject = read_subject(store, study)
+                except DamagedRunError as damage:
+                    log.warning("The report leaves out %s. %s", study, damage)
+                    continue
+                subject = subject if choices is None else replace(subject, choices=choices)
+                chapter = _draw(subject, knowledge, manuscript / study, key)
+            chapters.append(chapter)
     for kept in list(manuscript.glob(f"*/{KEPT}")):
         if kept.parent.name not in keys:
             remove_chapter(kept.parent)
