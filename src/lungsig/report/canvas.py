@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from math import ceil
 from threading import RLock
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import pandas as pd
@@ -116,7 +116,7 @@ class Picture(NamedTuple):
 
 def is_narrow(axes: Axes) -> bool:
     """Tell a plot's function whether it is drawing for a phone."""
-    return cast(NotebookFigure, axes.figure).narrow
+    return isinstance(axes.figure, NotebookFigure) and axes.figure.narrow
 
 
 def _fits_a_phone(inches: float) -> bool:
