@@ -8,9 +8,10 @@ from contextlib import ExitStack
 
 import pytest
 from prefect.settings import temporary_settings
-from support import free_port, lungsig, wait_until
+from support import free_port, lungsig, study_of, three_cohorts, wait_until
 
 from lungsig.engine import executors
+from lungsig.engine.run import run_study
 from lungsig.errors import InputError
 from lungsig.registry.results import latest_records
 from lungsig.registry.store import Store
@@ -43,8 +44,12 @@ def dask(tmp_path):
         yield client, processes
 
 
-def figures(root):
+def logged_figures(root):
     (record,) = latest_records(Store(root / "mlruns"))
+    return figures(record)
+
+
+def figures(record):
     return {name: (own.fingerprint, [one.metrics for one in own.evaluations]) for name, own in record.variants.items()}
 
 
@@ -63,7 +68,7 @@ def test_results_are_the_same_on_workers_of_which_one_is_killed(trained, empty_w
         outcome = lungsig("-C", empty_workspace, "run", "--dask", client.scheduler.address)
         assert outcome.status == 0, outcome
         killed.result()
-    assert figures(empty_workspace) == figures(trained)
+    assert logged_figures(empty_workspace) == logged_figures(trained)
     assert (tmp_path / "b.log").read_text().count("Starting Worker plugin lungsig/") == 1
     wait_until(lambda: "Removing Worker plugin lungsig/" in (tmp_path / "b.log").read_text(), seconds=30)
 
@@ -75,6 +80,25 @@ def test_results_are_the_same_on_workers_of_which_one_is_killed(trained, empty_w
             cluster.on_cluster(client.scheduler.address) as on_workers,
         ):
             assert list(on_workers("repeating", lambda job, times: job * times, ("x",), [2])) == [("x", "x")]
+
+
+def test_left_out_cohorts_and_the_grids_pairs_are_fitted_on_workers(prefect_server):
+    cohorts = {cohort.name: cohort for cohort in three_cohorts(patients=100, genes=60)}
+    # Every selector and every learner has to travel there, and its model back.
+    pairs = ["screen-then-lasso", "forest-then-ridge", "lasso-then-boosted", "forward-then-componentwise"]
+    pairs += ["elastic-net-then-forest", "elastic-net", "superpc", "pls", "svm", "network"]
+    study = study_of("prognosis", *cohorts.values(), train=list(cohorts), variants=["consensus", *pairs], trees=20)
+    on_loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **on_loopback) as workers,
+        cluster.on_cluster(workers.scheduler_address) as on_workers,
+    ):
+        record = run_study(study, cohorts, executor=on_workers)
+        # Each cohort left out, and the final fit.
+        assert workers.workers[0].state.executed_count == len(cohorts) + 1
+    assert not record.failed
+    assert len(record.variants["forest-then-ridge"].left_out) == len(cohorts)
+    assert figures(record) == figures(run_study(study, cohorts))
 
 
 def test_a_worker_with_other_code_is_refused():
