@@ -81,7 +81,7 @@ def forest_in_r(
 def real_data() -> Path:
     if not (folder := Path(os.environ.get("LUNGSIG_REAL_DATA", ""))).joinpath("cohorts").is_dir():
         sys.exit("This case needs LUNGSIG_REAL_DATA to name a folder of real cohorts.")
-    return folder
+    return folder.resolve()
 
 
 @cache
@@ -89,9 +89,7 @@ def real_cohort(name: str) -> Any:
     import lungsig
 
     folder = real_data() / "cohorts" / name
-    annotation = folder / "annotation.tsv"
-    files = folder / "clinical.csv", folder / "expression.tsv.gz", annotation if annotation.exists() else None
-    return lungsig.read_cohort(name, *files)
+    return lungsig.read_cohort(name, **{file.name.split(".")[0]: file for file in folder.iterdir()})
 
 
 def cpu_seconds(work):
@@ -118,6 +116,11 @@ def save(rows_by_case: dict[str, list[Row]]) -> None:
     file = RESULTS / Path(sys.argv[0]).with_suffix(".json").name
     earlier = json.loads(file.read_text()) if file.exists() else {}
     file.write_text(as_json(earlier | rows_by_case) + "\n")
+
+
+def named(name: str, case: Any) -> Callable[[], Iterable[Row]]:
+    case.__name__ = name
+    return case
 
 
 def main(description: str | None, *cases: Callable[[], Iterable[Row]]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.csv
-from harness import Row
+from harness import Row, named
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.cohort.simulate import Design, simulate
@@ -33,10 +33,7 @@ def cases(rows_of: Callable[[Cohort], Iterator[Row]]) -> list[Callable[[], Itera
             print(json.dumps(row := {"size": f"{patients:,} x {genes:,}", **row}), file=sys.stderr, flush=True)
             yield row
 
-    made = [partial(case, *size) for size in SIZES.values()]
-    for one, name in zip(made, SIZES, strict=True):
-        one.__name__ = name
-    return made
+    return [named(name, partial(case, *size)) for name, size in SIZES.items()]
 
 
 def write_files(cohort: Cohort, folder: Path) -> None:
