@@ -8,7 +8,8 @@ from prefect.artifacts import create_table_artifact
 
 from lungsig.engine.leaderboard import headline_rows
 from lungsig.engine.review import review_scores
-from lungsig.flows.main_job import report, validate
+from lungsig.flows.main_job import report
+from lungsig.flows.validation import validate
 from lungsig.flows.writing import writing
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.report.review_plots import draw_review_plots

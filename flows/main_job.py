@@ -14,15 +14,13 @@ from prefect.cache_policies import NO_CACHE
 
 from lungsig.cache import key_of
 from lungsig.engine.leaderboard import headline_rows
-from lungsig.errors import InputError, some
+from lungsig.errors import some
+from lungsig.flows.validation import validate
 from lungsig.flows.writing import writing
-from lungsig.progress import bars
 from lungsig.registry.champions import apply_verdict, missing_platforms
 from lungsig.registry.results import read_record
 from lungsig.registry.store import Store
 from lungsig.registry.up_to_date import mark_up_to_date, up_to_date_run
-from lungsig.workspace.cohorts import open_cohorts
-from lungsig.workspace.findings import judged, judged_by_params, new_notes
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import Plan
 from lungsig.workspace.reporting import refresh_report, write_metrics
@@ -37,46 +35,6 @@ class VariantFailedError(Exception):
     def __init__(self, failed: list[str], champions: dict[str, str]) -> None:
         super().__init__(f"These variants failed: {some(failed)}.")
         self.champions = champions
-
-
-@task(task_run_name="validate {name}", cache_policy=NO_CACHE)
-def check_cohort(root: str, name: str) -> list[dict[str, Any]]:
-    """Return each check's result, with its message for the user, which may name patients."""
-    workspace = Workspace.open(root)
-
-    def check() -> list[dict[str, Any]]:
-        from lungsig.workspace.validation import validate_cohort
-
-        findings = validate_cohort(workspace, open_cohorts(workspace, [name])[name])
-        return [finding.summary() | {"message": str(finding), "minor": finding.minor} for finding in findings]
-
-    suites = {path.name: path.read_bytes() for path in sorted(workspace.expectations.glob("*.yaml"))}
-    return workspace.cache.json(key_of("checks", name, recorded_cohorts(workspace).get(name), suites), check)
-
-
-@flow(name="lungsig-validate")
-def validate(root: str, cohorts: list[str], columns: dict[str, list[str]] | None = None) -> list[dict[str, Any]]:
-    """Check cohorts against the workspace's suites, and return each check's result without patient ids.
-
-    A fault in a column that no study uses only warns. Given the `columns` that a run uses, each warning is said once.
-    """
-    checks = [check for name in bars.track(cohorts, description="validating") for check in check_cohort(root, name)]
-    if columns is None:
-        checks = judged_by_params(checks, Workspace.open(root))
-        notes = [check["message"] for check in checks if check["status"] == "warning"]
-    else:
-        checks = judged(checks, columns)
-        notes = new_notes(checks, Workspace.open(root).cache)
-    failures = [f"- {check['message']}" for check in checks if check["status"] == "failed"]
-    checks = [{name: value for name, value in check.items() if name not in ("message", "minor")} for check in checks]
-    create_table_artifact(checks, "validation", "Each check of each cohort.")
-    for note in notes:
-        log.info("%s", note)
-    if failures:
-        advice = "Add a corrected cohort with `lungsig add --replace`, or edit the suite in expectations/."
-        # An error's message goes to Prefect's server and to the log, so only its details name patients.
-        raise InputError("Validation failed, so nothing was trained.", details=[*failures, advice])
-    return checks
 
 
 @task(cache_policy=NO_CACHE)

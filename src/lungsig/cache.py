@@ -26,6 +26,11 @@ def key_of(*parts: object) -> str:
     return digest(software(), parts)
 
 
+def json_digest(value: object) -> str:
+    """Identify a value that JSON can hold, without waiting for joblib and NumPy to be imported."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
 @dataclass(frozen=True)
 class Cache:
     """A folder that can be deleted at any time, at the cost of doing the work again."""

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import psutil
 from support import wait_until
@@ -35,6 +36,7 @@ def test_the_temporary_servers_database_starts_afresh_once_it_is_large(empty_wor
     (home := workspace.state / "prefect").mkdir()
     for name in ("started", "password", "prefect.db", "prefect.db-wal", "earlier"):
         (home / name).touch()
+    (home / "started").write_text(version("prefect"))
     for size, is_kept in ((TEMPORARY_BYTES, True), (TEMPORARY_BYTES + 1, False)):
         os.truncate(home / "prefect.db", size)
         with prefect_server(workspace):

@@ -6,6 +6,8 @@ from lungsig.cli.printout import Printout, read_leaderboards, results_printout, 
 from lungsig.registry.database import replace_if_damaged
 from lungsig.registry.remote import is_own_store
 from lungsig.services.orchestration import prefect_server
+from lungsig.workspace.checking import checking_ahead
+from lungsig.workspace.cohorts import ensure_data
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.unchanged import database_stamps, input_stamps, remember, stamps_of
 
@@ -15,7 +17,6 @@ def do_main_job(
 ) -> tuple[Printout, bool]:
     """Return what to print, and whether a variant failed. If that can stand, remember it as `question`'s answer."""
     with prefect_server(workspace) as server:
-        from lungsig.workspace.cohorts import ensure_data
         from lungsig.workspace.preparation import plan_run
         from lungsig.workspace.saving import params_with_flags, save_flags
 
@@ -28,11 +29,12 @@ def do_main_job(
         # Not in the flow: a scheduled run must not discard the champions' history with nobody watching.
         if is_own_store(workspace.mlruns):
             replace_if_damaged(workspace.mlruns)
-        flows = server.flows("main_job")
-        try:
-            champions = flows.run(str(workspace.root), plan, dask)
-        except flows.VariantFailedError as error:
-            champions = error.champions
+        with checking_ahead(workspace, sorted({name for study in plan.studies for name in study.cohorts})):
+            flows = server.flows("main_job")
+            try:
+                champions = flows.run(str(workspace.root), plan, dask)
+            except flows.VariantFailedError as error:
+                champions = error.champions
 
     from lungsig.registry.results import latest_record
     from lungsig.registry.store import Store

@@ -12,7 +12,10 @@ from lungsig.cli.printout import show
 from lungsig.cli.terminal import out, working, workspace_of
 from lungsig.errors import InputError
 from lungsig.services.orchestration import prefect_server
+from lungsig.workspace.checking import checking_ahead
+from lungsig.workspace.cohorts import ensure_data, known_cohorts, present_cohorts
 from lungsig.workspace.unchanged import recall
+from lungsig.workspace.versions import verified_hash
 
 log = logging.getLogger(__name__)
 
@@ -121,14 +124,12 @@ def validate(
 ) -> None:
     """Check cohorts against the suites in expectations/."""
     workspace = workspace_of(context)
-    with working(workspace), workspace.locked(), prefect_server(workspace) as server:
-        from lungsig.workspace.cohorts import ensure_data, open_cohorts, present_cohorts
-        from lungsig.workspace.versions import verified_hash
-
+    with working(workspace), workspace.locked():
         ensure_data(workspace)
         verified_hash(workspace)
-        names = list(open_cohorts(workspace, cohorts or present_cohorts(workspace)))
-        checks = server.flows("main_job").validate(str(workspace.root), names)
+        names = known_cohorts(workspace, cohorts or present_cohorts(workspace))
+        with checking_ahead(workspace, names), prefect_server(workspace, in_process=True) as server:
+            checks = server.flows("validation").validate(str(workspace.root), names)
     for name in names:
         statuses = [check["status"] for check in checks if check["cohort"] == name]
         out.print(f"{name} is valid: {statuses.count('passed')} checks passed, {statuses.count('warning')} warned.")

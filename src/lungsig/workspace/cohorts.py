@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from lungsig.cohort.cohort import Cohort
 from lungsig.errors import InputError, some
 from lungsig.names import check_cohort_name
 from lungsig.workspace import versions
-from lungsig.workspace.cohort_files import read_stored_cohort, write_cohort
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reference import with_gene_index
+
+if TYPE_CHECKING:  # Naming cohorts doesn't wait for pandas.
+    from lungsig.cohort.cohort import Cohort
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +25,10 @@ def check_new_name(workspace: Workspace, name: str, replace: bool) -> None:
             raise InputError(f"There is a cohort {present} already. Choose another name, or pass --replace.")
 
 
-def store(workspace: Workspace, cohorts: Sequence[Cohort], replace: bool = False) -> str:
+def store(workspace: Workspace, cohorts: Sequence["Cohort"], replace: bool = False) -> str:
     """Add cohorts as a new data version, and return its hash. A failure changes nothing."""
+    from lungsig.workspace.cohort_files import write_cohort
+
     with workspace.locked():
         recorded = {}
         if has_data(workspace):
@@ -71,17 +75,25 @@ def add_demo_cohorts(workspace: Workspace) -> None:
         log.info("Made the simulated demo cohorts %s.", ", ".join(cohort.name for cohort in cohorts))
 
 
-def open_cohorts(workspace: Workspace, names: Iterable[str]) -> dict[str, Cohort]:
-    present, names = present_cohorts(workspace), list(names)
+def known_cohorts(workspace: Workspace, names: Iterable[str]) -> list[str]:
+    """Return each name once, having checked that the workspace has such a cohort."""
+    present, names = present_cohorts(workspace), list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in present]:
         raise InputError(
             f"There is no cohort {some(unknown)}. The workspace has: {', '.join(present) or 'none'}. "
             "Add one with `lungsig add`."
         )
+    return names
+
+
+def open_cohorts(workspace: Workspace, names: Iterable[str]) -> dict[str, "Cohort"]:
+    from lungsig.workspace.cohort_files import read_stored_cohort
+
+    names = known_cohorts(workspace, names)
     return {name: with_gene_index(workspace, read_stored_cohort(workspace.data / name)) for name in names}
 
 
-def summary(cohort: Cohort) -> versions.Summary:
+def summary(cohort: "Cohort") -> versions.Summary:
     events = cohort.clinical.get("os_event", cohort.clinical.get("rfs_event"))
     return {
         "patients": len(cohort.clinical),

@@ -3,13 +3,13 @@
 Asking MLflow and DVC whether anything has changed takes seconds of imports. Like `make`, this asks the file system.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lungsig.cache import json_digest
 from lungsig.provenance import software
 from lungsig.registry.database import DATABASE
 from lungsig.registry.remote import is_own_store
@@ -51,7 +51,7 @@ def recall(workspace: Workspace, question: object) -> Any | None:
 
 
 def _key(workspace: Workspace, question: object) -> str:
-    return _digest([software(), str(workspace.root), question])
+    return json_digest([software(), str(workspace.root), question])
 
 
 def _stamp(path: Path) -> str:
@@ -61,8 +61,4 @@ def _stamp(path: Path) -> str:
             # The change time can't be set back, as a copy sets back the time of modification.
             status = file.stat()
             states.append([str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-    return _digest(states)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+    return json_digest(states)

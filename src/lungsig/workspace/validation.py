@@ -6,7 +6,11 @@ from typing import Any, NamedTuple
 import great_expectations as gx
 import pandas as pd
 import yaml
-from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
 from great_expectations.exceptions import GreatExpectationsError
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
@@ -49,7 +53,8 @@ class Finding(NamedTuple):
 
 
 def validate_cohort(workspace: Workspace, cohort: Cohort) -> list[Finding]:
-    context = gx.get_context(mode="ephemeral")
+    # The default settings make a temporary folder for pages, which a killed process would leave behind.
+    context = gx.get_context(DataContextConfig(store_backend_defaults=InMemoryStoreBackendDefaults()), mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     source = context.data_sources.add_pandas("lungsig")
     findings = []

@@ -14,8 +14,10 @@ from typing import Any
 import yaml
 
 from lungsig.atomic import write_atomically
+from lungsig.cache import json_digest
 from lungsig.errors import InputError
 from lungsig.workspace.paths import Workspace
+from lungsig.workspace.unchanged import stamps_of
 
 Summary = dict[str, Any]
 DVC_FILES = {
@@ -58,13 +60,17 @@ def recorded_cohorts(workspace: Workspace) -> dict[str, Summary]:
 
 def record(workspace: Workspace, cohorts: dict[str, Summary]) -> str:
     """Accept `data/` as it is now, and return its hash."""
+    files = _files_now(workspace)
     with repository(workspace) as repo:
         # Relinking would rewrite files that are already right.
         repo.add(str(workspace.data), relink=False)
     content = _read(workspace)
     content["meta"] = {"accepted": dict(content["outs"][0]), "cohorts": dict(sorted(cohorts.items()))}
     _write(workspace, content)
-    return content["outs"][0]["md5"]
+    dvc_hash = content["outs"][0]["md5"]
+    with suppress(OSError):  # This only saves time.
+        workspace.cache.put(files, dvc_hash.encode())
+    return dvc_hash
 
 
 def verified_hash(workspace: Workspace) -> str:
@@ -81,11 +87,15 @@ def verified_hash(workspace: Workspace) -> str:
         if _cohorts_are_as_recorded(workspace):
             return accepted
     elif accepted and content["outs"][0].get("md5") == accepted:
+        if workspace.cache.get(files := _files_now(workspace)) == accepted.encode():
+            return accepted
         with repository(workspace) as repo:
             changes = repo.status(targets=[str(workspace.data_record)])
             states = [str(change) for listed in changes.values() for change in listed]
             # Data that came without its cache, as in a copied folder, may still be the accepted version.
             if not states or (all("not in cache" in state for state in states) and _hash_now(repo) == accepted):
+                with suppress(OSError):
+                    workspace.cache.put(files, accepted.encode())
                 return accepted
     raise InputError(
         f"The files in {workspace.data} no longer match the version recorded in data.dvc. "
@@ -155,6 +165,11 @@ def _cohorts_are_as_recorded(workspace: Workspace) -> bool:
 
     found = {path.parent.name: read_stored_cohort(path.parent).digest for path in workspace.data.glob("*/cohort.json")}
     return found == {name: cohort["digest"] for name, cohort in recorded_cohorts(workspace).items()}
+
+
+def _files_now(workspace: Workspace) -> str:
+    """Identify the present state of the files that DVC hashes. While that lasts, so does the hash that it gave."""
+    return json_digest(["data", stamps_of([workspace.data, workspace.root / ".dvcignore"])])
 
 
 def _hash_now(repo: Any) -> str:
