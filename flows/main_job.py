@@ -21,6 +21,7 @@ from lungsig.registry.champions import apply_verdict, missing_platforms
 from lungsig.registry.results import read_record
 from lungsig.registry.store import Store
 from lungsig.registry.up_to_date import mark_up_to_date, up_to_date_run
+from lungsig.report.studio import open_studio
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import Plan
 from lungsig.workspace.reporting import refresh_report, write_metrics
@@ -54,7 +55,7 @@ def promote(root: str, study: str, run_id: str) -> str:
 def run(root: str, plan: Plan, dask: str | None = None) -> dict[str, str]:
     """Carry out a plan, and say who is each study's champion."""
     workspace, champions, failed = Workspace.open(root), {}, []
-    with writing(workspace) as store:
+    with writing(workspace) as store, open_studio(workspace.cache):
         workspace.cache.trim()
         columns: dict[str, list[str]] = {}
         for study in plan.studies:
