@@ -1,13 +1,18 @@
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from importlib.metadata import version
 
+import httpx
 import psutil
-from support import wait_until
+from support import simulated, wait_until
 
 from lungsig.services.orchestration import TEMPORARY_BYTES, prefect_server
+from lungsig.workspace.cohorts import store
 from lungsig.workspace.paths import Workspace
+from lungsig.workspace.validation import validate_cohort
 
 HOLD_A_SERVER = """
 import sys
@@ -41,3 +46,40 @@ def test_the_temporary_servers_database_starts_afresh_once_it_is_large(empty_wor
         os.truncate(home / "prefect.db", size)
         with prefect_server(workspace):
             assert (home / "earlier").exists() == is_kept
+
+
+def test_another_prefects_temporary_database_is_not_used(empty_workspace, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ | {"PREFECT_API_URL": ""})
+    workspace = Workspace.open(empty_workspace)
+    (home := workspace.state / "prefect").mkdir()
+    (home / "started").write_text("3.0.0")
+    (home / "earlier").touch()
+    with prefect_server(workspace):
+        assert not (home / "earlier").exists()
+
+
+def test_the_temporary_server_wants_its_password(empty_workspace, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ | {"PREFECT_API_URL": ""})
+    with (
+        prefect_server(Workspace.open(empty_workspace)) as server,
+        httpx.Client(trust_env=False, timeout=300) as client,
+    ):
+        password = tuple((server.home / "password").read_text().split(":"))
+        url = f"{server.address}/api/flow_runs/filter"
+        statuses = [client.post(url, auth=auth).status_code for auth in (None, ("lungsig", "wrong"), password)]
+    assert statuses == [401, 401, 200]
+
+
+def test_validate_records_its_flow_and_leaves_the_checks_to_another_process(empty_workspace):
+    workspace = Workspace.open(empty_workspace)
+    store(workspace, [cohort := simulated()])
+    command = [sys.executable, "-X", "importtime", "-m", "lungsig", "-C", empty_workspace, "validate"]
+    done = subprocess.run(command, env=os.environ | {"PREFECT_API_URL": ""}, capture_output=True, text=True)
+
+    statuses = [finding.status for finding in validate_cohort(workspace, cohort)]
+    assert f"{statuses.count('passed')} checks passed, {statuses.count('warning')} warned" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in workspace.log.read_text().splitlines()}
+    assert imported & {"fastapi", "great_expectations", "mlflow", "pandas", "dvc"} == {"fastapi"}
+    with closing(sqlite3.connect(workspace.state / "prefect/prefect.db")) as database:
+        assert database.execute("SELECT state_name FROM flow_run").fetchall() == [("Completed",)]
+        assert database.execute("SELECT key FROM artifact").fetchall() == [("validation",)]

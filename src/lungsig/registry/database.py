@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "/mlruns/artifacts/"
+# What MLflow's migrations end with. Replaying them takes it seconds.
+EMPTY_STORE = files("lungsig.registry") / "empty_store.sql"
 # Where MLflow keeps absolute paths. It has no call or command that changes those of a run or a model version.
 PATH_COLUMNS = {
     "experiments": ["artifact_location"],
@@ -161,11 +163,20 @@ def _migrated(source: Path | None, folder: Path) -> Iterator[Path]:
                     details=cause,
                 )
         else:
-            from mlflow import MlflowClient
-
-            MlflowClient(f"sqlite:///{draft}").search_experiments()
+            _create(draft)
         _copy(draft, finished)
         yield finished
+
+
+def _create(database: Path) -> None:
+    from mlflow import MlflowClient
+
+    with _connected(database) as connection:
+        connection.executescript(EMPTY_STORE.read_text(encoding="utf-8"))
+    if _revision(database) != _migrations()[0]:
+        # Those tables are another MLflow's, so this one makes its own.
+        database.unlink()
+    MlflowClient(f"sqlite:///{database}").search_experiments()
 
 
 def _copy(source: Path, target: Path) -> None:
