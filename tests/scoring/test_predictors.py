@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from references.class_cases import labelled
+from scipy.special import logsumexp
 
 from lungsig.cohort.arrays import outcome_array
 from lungsig.learners.benefit_trees import BenefitBoosting, BenefitForest
@@ -68,7 +69,7 @@ def test_the_result_that_comes_with_the_replacements_is_the_plain_one_to_the_las
 def test_a_prediction_with_its_drivers_walks_the_trees_or_kernel_once(name, monkeypatch):
     model = storage.load(Path(__file__).parents[1] / "references" / "model-format-1" / name)
     patients, passes = check_patients(model), []
-    for kind, method in ((predictors.Trees, "_starts"), (distances.Distances, "_distances")):
+    for kind, method in ((predictors.Trees, "_starts"), (distances.Distances, "_exponents")):
 
         def counted(self, argument, original=getattr(kind, method)):  # noqa: B008
             passes.append(self)
@@ -79,3 +80,29 @@ def test_a_prediction_with_its_drivers_walks_the_trees_or_kernel_once(name, monk
     once = len(passes)
     assert any(predict(model, patients, "1")["drivers"])
     assert len(passes) == 2 * once > 0
+
+
+def squared_distances(features, points, widths):
+    return np.square((features[:, None] - points) / widths).sum(axis=2)
+
+
+@pytest.mark.parametrize("width", [3.0, 0.3, 0.01])
+def test_a_density_ratio_is_that_of_each_population_by_itself(width):
+    rng = np.random.default_rng(0)
+    points, features, widths = rng.normal(70, 1, (40, 2)), rng.normal(70, 3, (30, 2)).round(), np.full(2, width)
+    populations = np.stack([rng.integers(0, 20, (5, 20)), rng.integers(20, 40, (5, 20))], axis=1)
+    good, bad = logsumexp(-squared_distances(features, points, widths)[:, populations], axis=3).mean(axis=1).T
+    found = distances.DensityRatio(points, widths, populations)(features)
+    np.testing.assert_allclose(found, np.arcsinh(bad - good), rtol=1e-9)
+
+
+def test_a_kernel_sum_is_the_plain_one_in_any_blocks_and_with_a_wild_value(monkeypatch):
+    monkeypatch.setattr(distances, "VALUES_AT_ONCE", 100)
+    rng = np.random.default_rng(0)
+    points, features, widths = rng.normal(70, 1, (40, 5)), rng.normal(70, 1, (9, 5)), rng.uniform(1, 3, 5)
+    features[-1, 0], weights, typical = 3e30, rng.normal(size=40), points.mean(axis=0)
+    cases = [np.where(np.arange(5) == place, typical, features) for place in range(-1, 5)]
+    plain = np.column_stack([np.exp(-squared_distances(case, points, widths)) @ weights + 1 for case in cases])
+    found = distances.KernelSum(points, widths, predictors.Linear(weights, 1.0)).with_each_typical(features, typical)
+    np.testing.assert_allclose(found[:-1], plain[:-1], rtol=1e-9)
+    np.testing.assert_allclose(found[-1], plain[-1], atol=0.1)

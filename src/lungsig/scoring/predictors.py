@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from .frozen import Frozen
+from .tree_walk import Walk
 
 # A walker is one patient in one tree. This many stay in the processor's cache.
-WALKERS_AT_ONCE = 2**15
-# Given walkers and the features that their nodes split on, give their values.
-Reader = Callable[[np.ndarray, np.ndarray], np.ndarray]
+WALKERS_AT_ONCE = 2**14
 
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], features: np.ndarray, rows: int) -> np.ndarray:
@@ -93,66 +92,41 @@ class Trees(Predictor):
     leaves: np.ndarray
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        total = np.zeros((len(features), *self.leaves.shape[1:]))
+        total, values = np.zeros((len(features), *self.leaves.shape[1:])), features.ravel()
         for nodes, patients in self._starts(len(features)):
-            self._descend(nodes.ravel(), partial(_read, features, patients))
-            self._add_leaves(nodes, total)
+            self._add_leaves(self._walk.leaves_reached(values, nodes, patients * features.shape[1]), total)
         return total / len(self.roots)
 
     def with_each_typical(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """A tree's leaf changes only from the first node on a patient's path where a typical value turns away."""
-        width, outputs = len(typical), self.leaves.reshape(len(self.leaves), -1).T
-        total, changes = np.zeros((len(features), *self.leaves.shape[1:])), np.zeros((len(outputs), features.size))
+        outputs, values = self.leaves.reshape(len(self.leaves), -1), np.append(typical, features)
+        total, changes = np.zeros((len(features), *self.leaves.shape[1:])), np.zeros((outputs.shape[1], features.size))
         for nodes, patients in self._starts(len(features)):
-            levels = self._descend(nodes.ravel(), partial(_read, features, patients))
-            self._add_leaves(nodes, total)
-            walkers, passed = map(np.concatenate, zip(*levels, strict=True))
-            feature, threshold = self.feature[passed], self.threshold[passed]
-            turns = np.flatnonzero((features[patients[walkers], feature] > threshold) != (typical[feature] > threshold))
-            first = turns[np.unique(walkers[turns] * width + feature[turns], return_index=True)[1]]
-            walkers, diverted, replaced = walkers[first], passed[first], feature[first]
-            self._descend(diverted, partial(_read_replaced, features, patients[walkers], typical, replaced))
-            before, after = self.child[nodes.ravel()[walkers]], self.child[diverted]
-            for change, output in zip(changes, outputs, strict=True):
-                np.add.at(change, patients[walkers] * width + replaced, output[after] - output[before])
+            rows = (1 + patients) * len(typical)
+            reached, turns = self._walk.leaves_and_turns(values, nodes, rows)
+            self._add_leaves(reached, total)
+            diverted = self._walk.leaves_reached(values, turns.nodes, rows.take(turns.walkers), turns.features)
+            gains = outputs.take(diverted, axis=0) - outputs.take(reached.take(turns.walkers), axis=0)
+            cells = patients.take(turns.walkers) * len(typical) + turns.features
+            for change, gain in zip(changes, gains.T, strict=True):
+                np.add.at(change, cells, gain)
         trees = len(self.roots)
         return _with_changes(total / trees, changes.T.reshape(features.shape + self.leaves.shape[1:]) / trees)
 
-    def _add_leaves(self, nodes: np.ndarray, total: np.ndarray) -> None:
+    @cached_property
+    def _walk(self) -> Walk:
+        return Walk(self.feature, self.threshold, self.child)
+
+    def _add_leaves(self, reached: np.ndarray, total: np.ndarray) -> None:
         # Tree by tree, so that a patient's sum is rounded alike in any batch.
-        for reached in self.child[nodes]:
-            total += self.leaves[reached]
+        for of_one_tree in reached.reshape(-1, len(total)):
+            total += self.leaves.take(of_one_tree, axis=0)
 
     def _starts(self, patients: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield a few trees' roots, of shape (trees, patients), and the patient of each of those walkers."""
-        step = max(1, WALKERS_AT_ONCE // max(patients, 1))
+        """Yield, for a few trees at a time, each walker's root and patient."""
+        if not patients:
+            return
+        step = max(1, WALKERS_AT_ONCE // patients)
         for first in range(0, len(self.roots), step):
             roots = self.roots[first : first + step].astype(np.intp)
-            yield np.repeat(roots[:, None], patients, axis=1), np.tile(np.arange(patients), len(roots))
-
-    def _descend(self, nodes: np.ndarray, read: Reader) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Move each walker in `nodes` down to a leaf. Return, level by level, who went on and from which nodes."""
-        walkers, at, levels = np.arange(len(nodes)), nodes, []
-        while len(walkers):
-            feature = self.feature.take(at)
-            inner = np.flatnonzero(feature >= 0)
-            walkers, at = walkers.take(inner), at.take(inner)
-            levels.append((walkers, at))
-            right = read(walkers, feature.take(inner)) > self.threshold.take(at)
-            nodes[walkers] = at = np.add(self.child.take(at), right, dtype=np.intp)
-        return levels
-
-
-def _read(features: np.ndarray, patients: np.ndarray, walkers: np.ndarray, feature: np.ndarray) -> np.ndarray:
-    return features[patients.take(walkers), feature]
-
-
-def _read_replaced(
-    features: np.ndarray,
-    patients: np.ndarray,
-    typical: np.ndarray,
-    replaced: np.ndarray,
-    walkers: np.ndarray,
-    feature: np.ndarray,
-) -> np.ndarray:
-    return np.where(feature == replaced[walkers], typical[feature], _read(features, patients, walkers, feature))
+            yield np.repeat(roots, patients), np.tile(np.arange(patients), len(roots))
