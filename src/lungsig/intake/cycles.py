@@ -15,6 +15,7 @@ from lungsig.scoring.cycles import (
     EARLIEST_CT,
     LAST_CYCLE,
     LATEST_CT,
+    LOWEST_MEDIAN_CT,
     UNDETECTED,
     are_possible,
     are_undetected,
@@ -63,6 +64,14 @@ def with_cycles_read(matrix: Matrix, given: Scale | None, known: pd.Index, place
     if scale is None and not matrix.unreadable and cycles.values.shape == matrix.values.shape:
         return matrix  # These may yet be small amounts, whose 0 or 45 must not become the last cycle.
     return cycles
+
+
+def may_be_cycles(matrix: Matrix, known: pd.Index) -> bool:
+    """Tell from some features, with a wide margin, whether `with_cycles_read` might take the whole for qPCR's."""
+    measured = matrix.values[matrix.values > 0]
+    if _stated_scale(matrix, known) or not measured.size:
+        return True
+    return bool(_possible_share(measured) > 0.75 and np.mean(measured >= LOWEST_MEDIAN_CT) > 0.25)
 
 
 def without_failed_samples(matrix: Matrix) -> Matrix:

@@ -1,23 +1,26 @@
 """From any expression source to a matrix with the patients' ids and the genes' symbols."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from lungsig.errors import InputError
-from lungsig.intake.cycles import with_cycles_read, without_failed_samples
+from lungsig.intake.cycles import may_be_cycles, with_cycles_read, without_failed_samples
 from lungsig.intake.features import without_bookkeeping
-from lungsig.intake.footing import with_amounts_checked
+from lungsig.intake.footing import amounts_need_no_check, with_amounts_checked
 from lungsig.intake.orientation import upright
 from lungsig.intake.readers import cel, containers, gdc, geo, nanostring, qpcr, quantifiers
 from lungsig.intake.readers.delimited import Grid
 from lungsig.intake.readers.files import File, Source, is_collection, read_file, read_members
 from lungsig.intake.readers.matrix import Matrix, as_matrix, read_matrix
-from lungsig.intake.readers.tables import as_table
+from lungsig.intake.readers.outline import read_outline
+from lungsig.intake.readers.tables import TableFile, as_table
 from lungsig.intake.records import Records
 from lungsig.intake.scale_detection import detect_scale
 from lungsig.scoring.scales import Scale
@@ -32,18 +35,22 @@ def read_expression(
     cdf: Path | None = None,
     reference: RmaReference | None = None,
     scale: Scale | None = None,
+    lazily: bool = False,
 ) -> tuple[Matrix, RmaReference | None]:
     """Read any source of expression, on the `scale` that the user names, if any.
 
     CEL files are fitted with `cdf`, or else processed one by one against `reference`.
+    `lazily` lets a large table's values stay unread until `with_features` chooses some.
     """
-    matrix, reference = _read_source(path, records, cdf, reference, scale)
+    matrix, reference = _read_source(path, records, cdf, reference, scale, lazily)
+    if matrix.read_features:
+        return matrix, None
     matrix = without_failed_samples(nanostring.without_controls(matrix))
     return with_amounts_checked(matrix, scale, path), reference
 
 
 def _read_source(
-    path: Source, records: Records, cdf: Path | None, reference: RmaReference | None, scale: Scale | None
+    path: Source, records: Records, cdf: Path | None, reference: RmaReference | None, scale: Scale | None, lazily: bool
 ) -> tuple[Matrix, RmaReference | None]:
     known = records.columns.table.index
     known = known if records.samples is None else known.append(records.samples)
@@ -93,8 +100,27 @@ def _read_source(
         del file  # A second copy of the whole text.
         if probes := nanostring.read_export(table, known):
             return probes, None
+        if lazily and scale is None and (labels := _read_labels(table, records, known, path)):
+            return labels, None
         matrix = read_matrix(table)
     return upright(with_cycles(without_bookkeeping(matrix)), records, path), None
+
+
+def _read_labels(table: TableFile, records: Records, known: pd.Index, path: Source) -> Matrix | None:
+    """Leave the values for later if no step that looks at them all would change or refuse any."""
+    # The whole table's reader words any refusal.
+    with suppress(InputError):
+        if (outline := read_outline(table, len(records.columns.table))) is None:
+            return None
+        some = outline.matrix.with_features(outline.telling)
+        if some.unreadable or may_be_cycles(some, known) or not amounts_need_no_check(some.values):
+            return None
+        blank = replace(outline.matrix, read_features=None)
+        labels = nanostring.without_controls(upright(without_bookkeeping(blank), records, path))
+        # Otherwise it was turned, or lost rows or columns, and no longer lies as its file does.
+        if labels.values is blank.values:
+            return replace(labels, read_features=outline.matrix.read_features)
+    return None
 
 
 def _read_arrays(

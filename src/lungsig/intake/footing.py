@@ -35,6 +35,11 @@ def with_amounts_checked(matrix: Matrix, given: Scale | None, place: object) -> 
     return _floored(matrix, given)
 
 
+def amounts_need_no_check(values: np.ndarray) -> bool:
+    """Tell from some features, which hold any negative values, that `with_amounts_checked` has nothing to do."""
+    return bool(_rule_out_thousands(values).any(axis=1).all() and not (values < 0).any())
+
+
 def check_scale_is_plain(matrix: Matrix, given: Scale | None, place: object) -> None:
     """Ask, where the scale is in doubt and a wrong guess would pass unnoticed."""
     if given not in (None, "counts") or matrix.scale or matrix.log10:
@@ -100,11 +105,16 @@ def _may_be_thousands(values: np.ndarray) -> bool:
     values = sampled_rows(values)
     values = values[~np.isnan(values)]
     fractional = values[values != np.rint(values)].astype(np.float64)
-    if len(fractional) < FEWEST_TO_TELL or values.min() < 0 or values.max() >= 1_000 or fractional.min() < 1:
+    if len(fractional) < FEWEST_TO_TELL or _rule_out_thousands(values).any():
         return False
-    thousandths = np.rint(1_000 * fractional)
+    return bool(np.mean(np.rint(1_000 * fractional) % 10 > 0) > 0.6)
+
+
+def _rule_out_thousands(values: np.ndarray) -> np.ndarray:
+    """Mark the values that no count with a point between its thousands is read as."""
+    thousandths = 1_000 * values.astype(np.float64)
     # Single precision keeps such a number to within a twentieth of its last digit.
-    return bool(np.abs(1_000 * fractional - thousandths).max() < 0.05 and np.mean(thousandths % 10 > 0) > 0.6)
+    return (values >= 1_000) | ((values < 1) & (values != 0)) | (np.abs(thousandths - np.rint(thousandths)) >= 0.05)
 
 
 def _thousands_fit(values: np.ndarray) -> float:

@@ -71,7 +71,7 @@ def read_patients(
         notes.append("The model's cohort was added with --log10. If these values are log10 too, pass it here.")
     if expression is None:
         return _with_own_genes(table, genes or (), gene_index, log10, readings, notes)
-    matrix, _ = read_expression(expression, records, reference=rma_reference)
+    matrix, _ = read_expression(expression, records, reference=rma_reference, lazily=genes is not None)
     if matrix.scale in CYCLE_SCALES:
         table[STATED_SCALE] = matrix.scale
     notes += matrix.notes

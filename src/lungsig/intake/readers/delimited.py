@@ -36,10 +36,33 @@ class Grid(NamedTuple):
     title: str = ""  # Whatever stands above the header.
 
 
+class Layout(NamedTuple):
+    """What a file's first lines tell of it. Its header ends at the byte `start`, and about `rows` follow."""
+
+    header: list[str]
+    start: int
+    rows: int
+    delimiter: str
+    quoted: bool
+    decimal: str
+    thousands: bool
+    title: str
+
+
 def read_delimited(
     file: File, is_label: IsLabel | None = None, quoted: bool = True, most_rows: int = MOST_ROWS
 ) -> Grid:
     """Read UTF-8 as text. With `is_label`, the other columns come as float32 if all cells are plain."""
+    layout = find_layout(file, quoted, most_rows)
+    grid = parse_rows(file, pa.py_buffer(file.data)[layout.start :], layout, is_label)
+    check_shape(file.name, grid.cells.num_rows, len(grid.header) - 1, most_rows)
+    ends_in_a_break = "\n" in "".join(map(str, grid.cells.columns[-1][-1:].to_pylist()))
+    if quoted and ends_in_a_break and file.data.count(b'"', layout.start) % 2:
+        raise InputError(f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it.")
+    return grid
+
+
+def find_layout(file: File, quoted: bool = True, most_rows: int = MOST_ROWS) -> Layout:
     lines = _head(file)
     try:
         delimiter, rows = _split([line[0].decode() for line in lines], quoted)
@@ -51,51 +74,56 @@ def read_delimited(
         # R's write.table gives the row names no heading; other programs end each row with a delimiter.
         header = ["", *header] if any(cells[-1] for cells in body) else [*header, ""]
     start = lines[rows[first][1] - 1].end()
-    check_shape(file.name, max(_line_ends(file.data, start + 2) - 1, len(body)), len(header) - 1, most_rows)
+    length = max(_line_ends(file.data, start + 2) - 1, len(body))
+    check_shape(file.name, length, len(header) - 1, most_rows)
+    if not body:
+        raise InputError(f"{file.name} has no rows below its header. Check that it was saved whole.")
 
     shown = decimal_mark(islice(chain.from_iterable(cells[1:50] for cells in body), 1_000))
     decimal, thousands = shown or ("," if delimiter == ";" else "."), shown is not None or delimiter == ","
-    names = [str(position) for position in range(len(header))]
     title = " ".join(cell for cells, _ in rows[:first] for cell in cells)
+    return Layout(header, start, length, delimiter, quoted, decimal, thousands, title)
+
+
+def parse_rows(file: File, rows: pa.Buffer, layout: Layout, is_label: IsLabel | None) -> Grid:
+    """Parse some or all of the lines below the header of `file`."""
+    header = layout.header
+    names = [str(position) for position in range(len(header))]
     refused: list[pa.csv.InvalidRow] = []
 
     def evaluator(row: pa.csv.InvalidRow) -> str:
-        if not row.text.strip(f' \t"{delimiter}') or row.text.startswith(("#", "```")):
+        if not row.text.strip(f' \t"{layout.delimiter}') or row.text.startswith(("#", "```")):
             return "skip"
         refused.append(row)
         return "error"
 
     def parse(types: list[pa.DataType]) -> Grid:
         cells = pa.csv.read_csv(
-            pa.py_buffer(file.data)[start:],
+            rows,
             # Each block costs time for every column, so a wide table needs large ones.
             pa.csv.ReadOptions(column_names=names, block_size=min(2**30, max(2**20, 8_000 * len(names)))),
             pa.csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char='"' if quoted else False,
+                delimiter=layout.delimiter,
+                quote_char='"' if layout.quoted else False,
                 newlines_in_values=is_label is None,
                 invalid_row_handler=evaluator,
             ),
             pa.csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)), null_values=_USUAL_MISSING, decimal_point=decimal
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=_USUAL_MISSING,
+                decimal_point=layout.decimal,
             ),
         )
-        check_shape(file.name, cells.num_rows, len(header) - 1, most_rows)
-        return Grid(header, cells, decimal, thousands, title)
+        return Grid(header, cells, layout.decimal, layout.thousands, layout.title)
 
-    if not body:
-        raise InputError(f"{file.name} has no rows below its header. Check that it was saved whole.")
     text, number = pa.string(), pa.float32()
     if is_label is not None:
         with suppress(pa.ArrowInvalid):
             return parse([text if is_label(*column) else number for column in enumerate(header)])
     try:
-        grid = parse([text] * len(header))
+        return parse([text] * len(header))
     except pa.ArrowInvalid as error:
         raise (_ragged(file, refused[0]) if refused else InputError(f"Can't read {file.name}: {error}")) from error
-    if quoted and "\n" in "".join(grid.cells.columns[-1][-1:].to_pylist()) and file.data.count(b'"', start) % 2:
-        raise InputError(f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it.")
-    return grid
 
 
 def _line_ends(data: bytes, start: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -41,6 +42,9 @@ _SIGNAL = re.compile(r"[.:_ -]?AVG[._ ]?Signal[.:_ -]?", re.IGNORECASE)
 _DETECTION = re.compile(r"detection([\W_]*(p[\W_]*(val(ue)?s?)?|call|score))?(\b|_)|abs_call", re.IGNORECASE)
 _CELLS_AT_ONCE = 50_000
 
+# An array of shape (columns, rows), and the text of the cells that hold no finite number.
+Numbers = tuple[np.ndarray, dict[tuple[int, int], str]]
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -60,8 +64,15 @@ class Matrix:
     other_labels: tuple[Labels, ...] = ()  # Further columns of text, any of which may hold the patients' ids.
     platform: str = ""  # GEO's accession, if the file says.
     transcripts: bool = False  # Whether the features are parts of genes, which add up.
+    # If set, `values` are blank so far, and `with_features` reads those that it keeps.
+    read_features: Callable[[np.ndarray], Numbers] | None = None
 
     def with_features(self, kept: np.ndarray) -> "Matrix":
+        if self.read_features:
+            values, texts = self.read_features(kept)
+            some = replace(self, read_features=None).with_features(kept)
+            unreadable = {(some.samples[column], some.features[row]): text for (column, row), text in texts.items()}
+            return replace(some, values=values, unreadable=unreadable)
         if kept.all():
             return self
         symbols = None if self.symbols is None else self.symbols[kept]
@@ -100,7 +111,7 @@ class Matrix:
 
 def read_matrix(file: TableFile) -> Matrix:
     """Read a table as if it had a row for each feature. Only the patients' ids can show if it does."""
-    found = containers.read_measurements(file) if containers.program_of(file) else read_grid(file, _is_label)
+    found = containers.read_measurements(file) if containers.program_of(file) else read_grid(file, is_label)
     return as_matrix(found, file.name)
 
 
@@ -109,15 +120,17 @@ def as_matrix(found: Grid | Experiment, name: str) -> Matrix:
 
 
 def _of_grid(grid: Grid, name: str) -> Matrix:
-    labelled = [place for place, heading in enumerate(grid.header) if _is_label(place, heading)]
+    labelled = [place for place, heading in enumerate(grid.header) if is_label(place, heading)]
     if _starts_with_a_sample(grid.header):
         labelled.remove(0)
     labels = [as_labels(grid.header[place], grid.cells[place]) for place in labelled]
-    columns, notes = _signals({place: heading for place, heading in enumerate(grid.header) if place not in labelled})
+    columns, notes = signal_columns(
+        {place: heading for place, heading in enumerate(grid.header) if place not in labelled}
+    )
     if not columns or not grid.cells.num_rows:
         raise InputError(f"{name} has no expression values. It needs a column of ids and columns of numbers.")
     places = list(columns)
-    values, unreadable = _numbers(grid, places)
+    values, unreadable = numbers_of(grid, places)
     # Whatever its heading, a column that is mostly text may be the one with the ids or the symbols.
     texts = {
         column: as_labels(columns[places[column]], grid.cells[places[column]])
@@ -179,7 +192,7 @@ def _sample_ids(experiment: Experiment) -> tuple[pd.Index, list[str]]:
     return names, []
 
 
-def _is_label(place: int, name: str) -> bool:
+def is_label(place: int, name: str) -> bool:
     return place == 0 or not name or (not name[-1].isdigit() and bare(name) in _LABELS)
 
 
@@ -190,7 +203,7 @@ def _starts_with_a_sample(header: list[str]) -> bool:
     return numbered_alike and bare(header[-1]) in SYMBOL_COLUMNS
 
 
-def _signals(columns: dict[int, str]) -> tuple[dict[int, str], list[str]]:
+def signal_columns(columns: dict[int, str]) -> tuple[dict[int, str], list[str]]:
     """Return the samples' names by their place, and a note on any columns that only qualify a sample's values."""
     headings = "\n".join(columns.values()).lower()
     if "signal" in headings and _SIGNAL.search(headings):
@@ -227,8 +240,7 @@ def _about_labels(ids: Labels, first: Labels, symbols: Labels | None) -> list[st
 
 
 @np.errstate(over="ignore")  # What float32 can't hold is reported as unreadable.
-def _numbers(grid: Grid, columns: list[int]) -> tuple[np.ndarray, dict[tuple[int, int], str]]:
-    """Return an array of shape (columns, rows), and the text of the cells that hold no finite number."""
+def numbers_of(grid: Grid, columns: list[int]) -> Numbers:
     cells, rows = grid.cells.select(columns), grid.cells.num_rows
     values = np.empty((len(columns), rows), np.float32)
     unreadable: dict[tuple[int, int], str] = {}

@@ -39,8 +39,16 @@ def as_table(file: File, fewest_columns: int = 2) -> TableFile:
 
 
 def read_grid(file: TableFile, is_label: IsLabel | None = None, most_rows: int = MOST_ROWS) -> Grid:
-    """Closing totals and footnotes are left out."""
-    grid = _without_further_headers(_any_format(file, is_label, most_rows))
+    return without_margins(_any_format(file, is_label, most_rows))
+
+
+def is_delimited(file: TableFile) -> bool:
+    return not (file.data.startswith(PARQUET) or containers.program_of(file) or _GCT.match(file.data))
+
+
+def without_margins(grid: Grid) -> Grid:
+    """Leave out further header rows, closing totals and footnotes."""
+    grid = _without_further_headers(grid)
     above = max(0, grid.cells.num_rows - _LAST_ROWS)
     ids = pc.utf8_trim_whitespace(grid.cells[0][above:].cast(pa.string())).fill_null("")
     closing = pc.match_substring_regex(ids, _CLOSING, ignore_case=True).to_numpy()
