@@ -1,7 +1,8 @@
 """Write a file whole or not at all."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -12,8 +13,14 @@ def replacing(path: Path, draft: str) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno and partial.name in str(error):
+            # The user has never heard of the draft.
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # A read-only disk refuses this even where there is no such file.
+            partial.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
