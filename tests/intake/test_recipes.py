@@ -59,6 +59,7 @@ def test_raw_arrays_and_probe_sets(server, scanned, tmp_path, processing, name, 
     assert (np.corrcoef(cohort.expression[feature], scanned["GENE30"])[0, 1] > 0.9) == processing.raw
     assert (cohort.rma_reference is not None) == processing.raw
     assert any("/platforms/" in path for path in server.requests) != processing.probe_sets
+    assert not [note for note in cohort.notes if "--annotation" in note]
 
 
 @pytest.mark.parametrize("path", [LAYOUT, f"{GEO}/series/GSE68nnn/GSE68465/suppl/GSE68465_RAW.tar"])

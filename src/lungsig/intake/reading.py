@@ -38,6 +38,8 @@ from lungsig.intake.scale_detection import detect_scale
 from lungsig.scoring.scales import LOG_SCALES, Scale
 from lungsig.scoring.spellings import bare
 
+PROBES_ADVICE = "The features are probes. To get genes, pass the platform's table as --annotation."
+
 
 def read_cohort(
     name: str,
@@ -210,7 +212,7 @@ def _genes(
         *about_names,
     ]
     if probes:
-        notes.append("The features are probes. To get genes, pass the platform's table as --annotation.")
+        notes.append(PROBES_ADVICE)
     if len(genes) < (features := np.sum(names != "")):
         merged = "sum" if matrix.transcripts else "mean"
         notes.append(f"Took the {merged} where features share a gene, which made {len(genes):,} of {features:,}.")

@@ -15,7 +15,7 @@ from lungsig.errors import InputError, some
 from lungsig.intake.readers import geo, sources
 from lungsig.intake.readers.download import Downloader
 from lungsig.intake.readers.files import read_file
-from lungsig.intake.reading import read_cohort
+from lungsig.intake.reading import PROBES_ADVICE, read_cohort
 from lungsig.scoring.scales import Scale
 
 
@@ -109,6 +109,8 @@ def fetch_cohort(
             f"{source} no longer fits its recipe, so nothing was added. {error}\n"
             f"Try again with --refresh, or read the files yourself: {command}"
         ) from error
+    if processing.probe_sets:
+        cohort = replace(cohort, notes=tuple(note for note in cohort.notes if note != PROBES_ADVICE))
     if recipe.histology:
         cohort = replace(cohort, clinical=cohort.clinical.assign(histology=recipe.histology))
     return cohort
