@@ -5,15 +5,11 @@ as in recurrence-free survival, or competes with it.
 """
 
 from collections.abc import Iterable
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import StringConstraints
 
 from lungsig.cohort.cohort import DAYS_PER_YEAR
-
-Endpoint = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 
 EVENTS = {
     "os": "death",
