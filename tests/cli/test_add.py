@@ -27,6 +27,13 @@ def test_messages_lead_to_the_right_flags_and_nothing_is_overwritten(add, empty_
     assert read_stored_cohort(empty_workspace / "data/own").clinical["os_days"].iloc[0] == 365.25
 
 
+def test_a_cohort_is_simulated_only_if_it_is_declared_so(add, empty_workspace):
+    for flags, expected in (([], False), (["--simulated", "--replace"], True)):
+        assert add(*FLAGS, *flags).status == 0
+        assert lungsig("-C", empty_workspace, "cohorts", "--json").json[0]["simulated"] is expected
+        assert read_stored_cohort(empty_workspace / "data/own").simulated is expected
+
+
 def test_rma_reference_is_kept_with_its_cohort(add, empty_workspace, tmp_path):
     for name, values in zip("AB", intensities(2, 400), strict=True):
         write(tmp_path / f"cel/{name}.CEL", binary_cel(values))

@@ -1,5 +1,6 @@
 """`lungsig add`."""
 
+import dataclasses
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -28,6 +29,9 @@ def add(
     reference_genes: options.ReferenceGenes = None,
     log10: options.Log10 = False,
     randomised: Annotated[bool, typer.Option("--randomised", help="Chemotherapy was allocated at random.")] = False,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="The patients are made up: mark every result from them.")
+    ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a cohort of this name.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be understood, and change nothing.")
@@ -59,6 +63,7 @@ def add(
             gene_index=reference_table(workspace, GENES),
             fields=fields if dry_run else None,
         )
+        cohort = dataclasses.replace(cohort, simulated=simulated)
         if dry_run:
             print_table(["field", "column", "in the file", "read as"], fields)
             ending = f"Nothing was changed. Leave out --dry-run to add {name}."
