@@ -3,20 +3,20 @@
 import importlib
 from typing import Any
 
-# Imported on first use, so that the command line starts at once.
+# Imported on first use, so that the command line starts at once. The API reference keeps this order.
 _MODULES = {
-    "Cox": "learners.cox",
-    "CoxPanel": "learners.panel",
-    "InputError": "errors",
-    "Result": "notebook.result",
-    "SurvivalForest": "learners.survival_forest",
-    "Variant": "notebook.studies",
-    "Workspace": "notebook.workspace",
-    "cox_screen": "selectors.cox_screen",
-    "evaluate": "notebook.reviews",
-    "load_model": "notebook.exported",
     "read_cohort": "notebook.cohorts",
     "run_study": "notebook.studies",
+    "Variant": "notebook.studies",
+    "Result": "notebook.result",
+    "evaluate": "notebook.reviews",
+    "load_model": "notebook.exported",
+    "Workspace": "notebook.workspace",
+    "InputError": "errors",
+    "cox_screen": "selectors.cox_screen",
+    "Cox": "learners.cox",
+    "CoxPanel": "learners.panel",
+    "SurvivalForest": "learners.survival_forest",
 }
 _PACKAGES = ("learners", "selectors")
 __all__ = [*_MODULES, *_PACKAGES]

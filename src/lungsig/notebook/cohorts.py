@@ -32,21 +32,42 @@ def read_cohort(
 
     Parameters
     ----------
-    clinical : a table with a row per patient, or several, of which the first lists the patients.
-    expression : values as they were measured, with genes in the rows or in the columns.
-    annotation : a table of each probe's gene symbol.
-    columns : your column for any of ours, such as `{"os_days": "OS.time"}`.
-    recode : what values mean, such as `{"os_event": {1: 0, 2: 1}}`.
-    scale : the expression's scale, if it is not to be detected. qPCR's is "ct".
-    reference_genes : the genes to normalise each sample to, such as a panel's `["ACTB", "GUSB"]`.
-    randomised : whether chemotherapy was allocated at random.
-    simulated : marks everything that is made from the cohort as simulated.
-    log10, dates, cdf : as the options of `lungsig add`.
+    name : str
+        What results call the cohort.
+    clinical : DataFrame, path, or a list of them
+        A table with a row per patient. Of several, the first lists the patients and the others add columns.
+    expression : DataFrame or path, optional
+        Values as they were measured, with genes in the rows or in the columns.
+    annotation : DataFrame or path, optional
+        A table of each probe's gene symbol.
+    columns : dict
+        Your column for any of lungsig's fields, such as `{"os_days": "OS.time"}`.
+    recode : dict
+        What a field's values mean, such as `{"os_event": {1: 0, 2: 1}}`.
+    scale : str, optional
+        The expression's scale, such as "counts", "log2" or qPCR's "ct". By default it is detected.
+    reference_genes : list of str
+        The genes to normalise each sample to, such as a panel's `["ACTB", "GUSB"]`.
+    randomised : bool
+        Whether chemotherapy was allocated at random.
+    simulated : bool
+        Whether the patients are made up. Every result from them is then marked as simulated.
+    log10 : bool
+        Whether the expression values are logarithms to base 10.
+    dates : "day-first" or "month-first", optional
+        How to read a date such as 01/02/2019.
+    cdf : path, optional
+        The chip's layout, if `expression` names CEL files.
 
     Returns
     -------
     Cohort
         Its `notes` say what was understood.
+
+    Raises
+    ------
+    InputError
+        If a table can't be read, or a column's meaning or unit would have to be guessed.
     """
     check_cohort_name(name)
     cohort = reading.read_cohort(

@@ -19,7 +19,7 @@ from lungsig.scoring.model import Model
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ExportedModel:
-    """A model that was read from its folder."""
+    """A model that `load_model` read from its folder."""
 
     folder: ModelFolder
 
@@ -44,7 +44,7 @@ class ExportedModel:
         recode: Mapping[str, Mapping[Any, Any]] = {},
         log10: bool = False,
     ) -> pd.DataFrame:
-        """Score new patients, with the inputs and columns of `lungsig predict --model`."""
+        """Score new patients, as `lungsig predict --model` does. It takes and gives what `Result.predict` does."""
         # Not at the top: that package sets the stack's environment variables, and every result imports this file.
         from lungsig.workspace.folder_prediction import read_for_folder
 
@@ -57,7 +57,23 @@ class ExportedModel:
 
 
 def load_model(path: str | Path) -> ExportedModel:
-    """Open a folder from `lungsig export` or `Result.export`. Its checksums are verified, and its code is not run."""
+    """Open an exported model. Its checksums are verified, and none of its code is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A folder from `lungsig export` or `Result.export`, or a model that was downloaded from MLflow.
+
+    Returns
+    -------
+    ExportedModel
+        Its `predict` scores patients, and its `card` describes it.
+
+    Raises
+    ------
+    InputError
+        If a file of the folder is missing or has changed.
+    """
     return ExportedModel(open_folder(Path(path).expanduser()))
 
 

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """A finished study. Wherever a method takes a `variant`, the default is the champion.
+    """A finished study, from `run_study` or `Workspace.result`.
+
+    A variant is one of the models that the study compared. Wherever a method takes one by name, the default is the
+    champion: the model that the study chose to serve. Print a result to see its leaderboard and verdict.
 
     Attributes
     ----------
@@ -36,6 +39,7 @@ class Result:
 
     @property
     def verdict(self) -> Verdict:
+        """What the study concluded. Its `text` says so in words, and its `champion` names the chosen variant."""
         return self.record.verdict
 
     def leaderboard(self) -> pd.DataFrame:
@@ -71,7 +75,34 @@ class Result:
     ) -> pd.DataFrame:
         """Score new patients, with the inputs and columns of `lungsig predict`.
 
-        `platform` names the cohort of the study that was measured as these patients were.
+        Parameters
+        ----------
+        clinical : DataFrame or path
+            A table with a row per patient. It needs no outcomes.
+        expression : DataFrame or path, optional
+            Values as they were measured. Leave it out if `clinical` has a column for each gene.
+        annotation : DataFrame or path, optional
+            A table of each probe's gene symbol.
+        variant : str, optional
+            The model to use, in place of the champion.
+        platform : str, optional
+            The cohort of the study that was measured as these patients were.
+        columns : dict
+            Your column for any of lungsig's fields, such as `{"stage": "pStage"}`.
+        recode : dict
+            What a field's values mean, such as `{"sex": {1: "male", 2: "female"}}`.
+        log10 : bool
+            Whether the expression values are logarithms to base 10.
+
+        Returns
+        -------
+        DataFrame
+            A row per patient. For one who can't be scored, `problem` or `warning` says why.
+
+        Raises
+        ------
+        InputError
+            If every patient has a problem.
         """
         model = self.model(variant)
         read = reader(clinical, expression, annotation, columns, recode, log10)

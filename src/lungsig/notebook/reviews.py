@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluated:
-    """A finished evaluation.
+    """What `evaluate` found. Print it to see its tables and verdict.
 
     Attributes
     ----------
@@ -104,13 +104,23 @@ def evaluate(
 
     Parameters
     ----------
-    what : one or several of: a name in the library, a signature's file, a model's folder, "column:NAME",
-        a `Signature`, a `Model`, and a result of `run_study`, for its champion.
-    on : the cohorts to test on.
-    cutoff : the score above which the risk is high, for a formula or a column. For several scores, by their names.
-    discovered_in : where a file's or a column's score came from. Given a cohort, its patients are found in the others.
-    name : what `Workspace.log` keeps it under.
-    **settings : `where`, `endpoint`, `horizon`, `covariates`, `seed`, `folds`, `repeats` or `random_sets`.
+    what : str, path, Signature, Model, Result, or a list of them
+        A name in the library, a signature's file, a model's folder, "column:NAME" for a score that the cohorts
+        have, or a result of `run_study`, which stands for its champion.
+    on : Cohort or list of Cohort
+        The cohorts to test on.
+    cutoff : float or dict, optional
+        The score above which the risk is high, for a formula or a column. Give several by their scores' names.
+    discovered_in : str, Cohort, or a list of them
+        Where a file's or a column's score came from. Given a cohort, its patients are found under other ids too.
+    name : str
+        What `Workspace.log` keeps the result under.
+    **settings
+        `where`, `endpoint`, `horizon`, `covariates`, `seed`, `folds`, `repeats` or `random_sets`.
+
+    Returns
+    -------
+    Evaluated
     """
     if unknown := [key for key in settings if key not in SETTINGS]:
         raise InputError(f"evaluate has no setting {some(unknown)}. It has {', '.join(SETTINGS)}.")

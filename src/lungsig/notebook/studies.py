@@ -26,6 +26,13 @@ class Variant(NamedTuple):
 
     In each fold a clone of it is fitted on `X`, a DataFrame of the clinical terms (named `clinical:<term>`) and
     every gene's standard score, and on `y`: scikit-survival's events and times or, for a classifier, 0 and 1.
+
+    Attributes
+    ----------
+    name : str
+        What the leaderboard calls it.
+    estimator : estimator or Pipeline
+        Not fitted. A higher prediction must mean a higher risk.
     """
 
     name: str
@@ -46,20 +53,45 @@ def run_study(
     gate: Mapping[str, Any] = {},
     **settings: Any,
 ) -> Result:
-    """Run a whole study, gate included, without a workspace.
+    """Cross-validate a study's models, test them on any external cohorts, and choose a champion.
+
+    It does the statistics of `lungsig run`, but needs no workspace and logs nothing.
 
     Parameters
     ----------
-    kind : "prognosis", "benefit", "stage", "recurrence" or "hybrid".
-    train, external : the cohorts to train on, and those to test the final models on.
-    variants : names of built-in variants, and `Variant`s of your own. By default, the short list.
-        The baselines run either way.
-    name : the study's name, if it is to be logged under another than its kind.
-    genes_from, platforms : cohorts whose genes to keep to, and further ones to calibrate the models for.
-    recalibrate : cohorts whose outcomes refit the final models' baseline risk and slope, for their own patients.
-    cv : a scikit-learn splitter, in place of `folds`, `repeats` and `split_by`. Its `groups` are the sites.
-    gate : thresholds, as under `gate` in params.yaml.
-    **settings : any other setting of a study in params.yaml, such as `repeats=1` or `where="stage == 'I'"`.
+    kind : str
+        "prognosis", "benefit", "stage", "recurrence" or "hybrid".
+    train : Cohort or list of Cohort
+        The cohorts to train on. With three or more, each is left out in turn.
+    external : Cohort or list of Cohort
+        The cohorts to test the final models on.
+    variants : list of str or Variant
+        The models to compare: names of built-in ones, and your own. By default, the study's usual ones.
+        The clinical baselines run either way.
+    name : str, optional
+        What `Workspace.log` keeps the result under. By default, the kind.
+    genes_from : Cohort or list of Cohort
+        Only genes that these cohorts measure are used. Their outcomes are not read.
+    platforms : Cohort or list of Cohort
+        Further cohorts whose assays the models are calibrated for.
+    recalibrate : Cohort or list of Cohort
+        Cohorts whose outcomes refit the final models' baseline risk and slope, for their own patients.
+    cv : scikit-learn splitter, optional
+        Replaces `folds`, `repeats` and `split_by`. It must hold each patient out once per repeat. Its `groups`
+        are the sites.
+    gate : dict
+        Thresholds for becoming champion, as under `gate` in params.yaml.
+    **settings
+        Any other setting of a study in params.yaml, such as `repeats=1` or `where="stage == 'I'"`.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InputError
+        If a setting is wrong, or the cohorts can't support the study.
     """
     if kind not in KINDS:
         raise InputError(f"There is no kind of study {kind!r}. Name one of {', '.join(KINDS)}.")

@@ -14,7 +14,8 @@ class Workspace:
 
     Parameters
     ----------
-    path : a folder that `lungsig init` made.
+    path : str or Path
+        A folder that `lungsig init` made.
     """
 
     def __init__(self, path: str | Path = ".") -> None:
@@ -32,12 +33,13 @@ class Workspace:
         return open_cohorts(self._paths, present_cohorts(self._paths))
 
     def cohort(self, name: str) -> Cohort:
+        """Open one cohort."""
         from lungsig.workspace.cohorts import open_cohorts
 
         return open_cohorts(self._paths, [name])[name]
 
     def add(self, cohort: Cohort, replace: bool = False) -> None:
-        """Record a cohort as a new data version, as `lungsig add` does."""
+        """Record a cohort as a new data version, as `lungsig add` does. `replace` lets it take a used name."""
         from lungsig.workspace.cohorts import store
 
         store(self._paths, [cohort], replace)
