@@ -16,7 +16,7 @@ UNREGISTERED = "unregistered"
 FROZEN = "artifacts/frozen"
 # Where a model's own files lie: in MLflow's folder for it, in the run's, or in the folder itself.
 MODEL_FOLDERS = (FROZEN, f"model/{FROZEN}", ".")
-CARD, RMA_REFERENCES = "model_card.md", "rma"
+CARD, RMA_REFERENCES, PAGE_TEXT = "model_card.md", "rma", "page_text.json"
 
 
 @dataclass(frozen=True)

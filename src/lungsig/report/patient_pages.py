@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,39 @@ FORMATS = {
 }
 
 
+class PageText(NamedTuple):
+    """What the pages say of a model's study. An export keeps it, having no record."""
+
+    study: str
+    variant: str
+    outcome: str
+    event_free: str
+    horizon: float
+    standing: str
+    about: list[str]
+
+
+def page_text(record: StudyRecord, variant: str, model: Model) -> PageText:
+    caveats = [line for line in limitations(record, variant, model) if line not in _source(model)]
+    return PageText(
+        study=record.study,
+        variant=variant,
+        outcome=record.outcome,
+        event_free="Alive" if record.settings.endpoint == "os" else f"Free of {record.settings.event_name}",
+        horizon=record.settings.horizon,
+        standing=_standing(record, variant),
+        about=[decision_rule(model), *results_of(record, variant), *caveats],
+    )
+
+
 def patient_pages(
     record: StudyRecord, variant: str, version: str, model: Model, patients: pd.DataFrame, answers: pd.DataFrame
 ) -> str:
     """`answers` is what `model`, which is `variant` of `record`, gave for `patients`."""
+    return pages_saying(page_text(record, variant, model), version, model, patients, answers)
+
+
+def pages_saying(text: PageText, version: str, model: Model, patients: pd.DataFrame, answers: pd.DataFrame) -> str:
     checked, scored = check(model, patients), answers["problem"].isna().to_numpy()
     clinical = {name: values[scored] for name, values in checked.clinical.items()}
     features = model.feature_values(clinical, checked.scores[scored], checked.platforms[scored])
@@ -51,8 +80,7 @@ def patient_pages(
     drivers = _drivers(model, features)
     explains_gain = isinstance(model.output, Benefit) and not isinstance(model.output, RiskBasedBenefit)
     typical_gain = model.output.headline(model.predictor(model.typical[None]))[0] if explains_gain else None
-    event_free = "Alive" if record.settings.endpoint == "os" else f"Free of {record.settings.event_name}"
-    horizon = record.settings.horizon
+    event_free, horizon = text.event_free, text.horizon
     parts, pages = drivers.to_numpy(), []
     for patient, answer, row in zip(answers.index, answers.to_dict("records"), scored.cumsum() - 1, strict=True):
         page = {"patient": patient, "problem": answer["problem"]}
@@ -76,8 +104,6 @@ def patient_pages(
                 page["tally"] = {"typical": typical_gain, "rest": gain - typical_gain - shown, "total": gain}
         pages.append(page)
     last_year = max((years[-1] for years, _ in curves.values()), default=1)
-    caveats = limitations(record, variant, model)
-    source = model.output.source if isinstance(model.output, RiskBasedBenefit) else ""
     return fill(
         "patients",
         pages=pages,
@@ -86,15 +112,14 @@ def patient_pages(
         last_year=last_year,
         ticks=range(0, int(last_year) + 1, 1 + int(last_year) // 11),
         driven="the gain" if explains_gain else "the risk",
-        study=record.study,
-        variant=variant,
         version=version,
-        outcome=record.outcome,
-        event_free=event_free,
-        source=source,
-        standing=_standing(record, variant),
-        about=[decision_rule(model), *results_of(record, variant), *(line for line in caveats if line not in source)],
+        source=_source(model),
+        **text._asdict(),
     )
+
+
+def _source(model: Model) -> str:
+    return model.output.source if isinstance(model.output, RiskBasedBenefit) else ""
 
 
 def _standing(record: StudyRecord, variant: str) -> str:
