@@ -1,15 +1,19 @@
 """The patients of a study, from one cohort or several."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from lungsig.cohort.symbols import match_symbols, positions_among
 from lungsig.scoring.scales import Scale
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +49,20 @@ class Patients:
         """Each patient's cohort."""
         return self.clinical.index.get_level_values("cohort").to_numpy()
 
-    @property
+    @cached_property
     def cohort_names(self) -> tuple[str, ...]:
         return tuple(pd.unique(self.cohorts))
+
+    @cached_property
+    def _cohort_numbers(self) -> np.ndarray:
+        return pd.factorize(self.cohorts)[0]
 
     @property
     def name(self) -> str:
         return "+".join(self.cohort_names)
 
     def cohort_rows(self) -> dict[str, np.ndarray]:
-        return {name: np.flatnonzero(self.cohorts == name) for name in self.cohort_names}
+        return {name: np.flatnonzero(self._cohort_numbers == number) for number, name in enumerate(self.cohort_names)}
 
     def take(self, rows: np.ndarray) -> "Patients":
         further = {}
@@ -85,16 +93,19 @@ class Patients:
         """Mark the patients of the cohorts that record `column` at all."""
         if column not in self.clinical:
             return np.zeros(len(self), bool)
-        return np.isin(self.cohorts, pd.unique(self.cohorts[self.clinical[column].notna()]))
+        counts = np.bincount(self._cohort_numbers, pd.notna(self.clinical[column].to_numpy()))
+        return counts[self._cohort_numbers] > 0
 
     def values_of(self, genes: Sequence[str]) -> np.ndarray:
         """Return shape (patients, len(genes)), with NaN for a gene that wasn't measured under any of its names."""
+        positions = positions_among(genes, self.genes, self.gene_index)
+        if (positions >= 0).all() and not self.further:
+            return self.expression.take(positions, axis=1).astype(np.float32, copy=False)
         values = np.full((len(self), len(genes)), np.nan, np.float32)
-        blocks = [(np.arange(len(self)), self.expression, self.genes)]
-        blocks += [(np.flatnonzero(self.cohorts == name), *measured) for name, measured in self.further.items()]
-        for rows, block, block_genes in blocks:
+        values[:, positions >= 0] = self.expression[:, positions[positions >= 0]]
+        for name, (block, block_genes) in self.further.items():
             positions = positions_among(genes, block_genes, self.gene_index)
-            values[np.ix_(rows, positions >= 0)] = block[:, positions[positions >= 0]]
+            values[np.ix_(self.cohorts == name, positions >= 0)] = block[:, positions[positions >= 0]]
         return values
 
     def groups(self, columns: Sequence[str] = ()) -> np.ndarray:
@@ -104,3 +115,20 @@ class Patients:
             codes, distinct = pd.factorize(values, sort=True, use_na_sentinel=False)
             combined = combined * len(distinct) + codes
         return np.unique(combined, return_inverse=True)[1]
+
+
+def once_per_patients(function: Callable[[Patients, str], Result]) -> Callable[[Patients, str], Result]:
+    """Keep what a function makes of one cohort for as long as those very `Patients` live, such as a fold's.
+
+    Its callers share the result, so none may write to it.
+    """
+    kept: WeakKeyDictionary[Patients, dict[str, Result]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def remembering(patients: Patients, cohort: str) -> Result:
+        by_cohort = kept.setdefault(patients, {})
+        if cohort not in by_cohort:
+            by_cohort[cohort] = function(patients, cohort)
+        return by_cohort[cohort]
+
+    return remembering

@@ -4,7 +4,7 @@ import csv
 import gzip
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Protocol
@@ -44,25 +44,40 @@ def match_symbols(genes: Iterable[str], measured: Iterable[str], gene_index: Pat
     >>> match_symbols(["ERO1L", "ACP3", "egfr", "KRAS"], ["ERO1A", "ACPP", "EGFR"])
     {'ERO1L': 'ERO1A', 'ACP3': 'ACPP', 'egfr': 'EGFR'}
     """
-    genes, names = list(genes), set(measured)
-    if names.issuperset(genes):
-        return {gene: gene for gene in genes}
-    symbols = _symbols(gene_index)
-    by_spelling, by_symbol = defaultdict(list), defaultdict(list)
-    for name in names:
-        key = name.upper()
-        by_spelling[key.translate(_HYPHENS)].append(name)
-        by_symbol[symbols.get(key, key)].append(name)
+    names = tuple(measured.tolist() if isinstance(measured, pd.Index) else measured)
+    finder = _finder(names, gene_index, gene_index and gene_index.stat().st_mtime_ns)
+    return {gene: name for gene in genes if (name := finder.find(gene)) is not None}
 
-    matched = {}
-    for gene in genes:
-        key = gene.upper()
+
+class _Finder:
+    """Finds genes among the names that one assay measures."""
+
+    def __init__(self, names: Iterable[str], gene_index: Path | None) -> None:
+        self._names, self._gene_index = set(names), gene_index
+
+    def find(self, gene: str) -> str | None:
+        if gene in self._names:
+            return gene
+        (symbols, by_spelling, by_symbol), key = self._tables, gene.upper()
         symbol = symbols.get(key.partition(".")[0] if key.startswith("ENSG") else key, key)
         alike = by_spelling.get(key.translate(_HYPHENS)) or by_spelling.get(symbol) or by_symbol.get(symbol, [])
-        found = [gene] if gene in names else alike
-        if len(found) == 1:
-            matched[gene] = found[0]
-    return matched
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _tables(self) -> tuple[dict[str, str], dict[str, list[str]], dict[str, list[str]]]:
+        symbols = _symbols(self._gene_index)
+        by_spelling, by_symbol = defaultdict(list), defaultdict(list)
+        for name in self._names:
+            key = name.upper()
+            by_spelling[key.translate(_HYPHENS)].append(name)
+            by_symbol[symbols.get(key, key)].append(name)
+        return symbols, by_spelling, by_symbol
+
+
+@lru_cache(maxsize=12)
+def _finder(names: tuple[str, ...], gene_index: Path | None, modified: object) -> _Finder:
+    """A study looks among the same 20,000 names for every signature, in every fold."""
+    return _Finder(names, gene_index)
 
 
 def positions_among(genes: Sequence[str], measured: pd.Index, gene_index: Path | None = None) -> np.ndarray:

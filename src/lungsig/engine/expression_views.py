@@ -40,17 +40,17 @@ def principal_components(sets: Sequence[Patients], seed: int) -> pd.DataFrame:
     pooled = _pooled(sets, seed)
     if len(pooled.genes) < FEWEST_SHARED_GENES:
         return pd.DataFrame()
-    logs = np.zeros_like(pooled.expression)
-    variance = np.zeros(len(pooled.genes))
-    for name in pooled.cohort_names:
-        rows = pooled.cohorts == name
-        logs[rows] = normalise(pooled.expression[rows], np.zeros(rows.sum()), pooled.scales[name])
-        variance += logs[rows].var(axis=0)
+    measured = {name: pooled.measured(name)[0] for name in pooled.cohort_names}
+    logs = [normalise(values, np.zeros(len(values)), pooled.scales[name]) for name, values in measured.items()]
+    variance = np.sum([values.var(axis=0) for values in logs], axis=0, dtype=float)
     varied = np.argsort(-variance, kind="stable")[:PCA_GENES]
+    before = np.empty((len(pooled), len(varied)), np.float32)
+    for rows, values in zip(pooled.cohort_rows().values(), logs, strict=True):
+        before[rows] = values[:, varied]
     tables = []
-    for correction, values in {"before": logs, "after": Inputs().fit_transform(pooled).to_numpy()}.items():
+    for correction, values in {"before": before, "after": Inputs().fit_transform(pooled).to_numpy()[:, varied]}.items():
         pca = PCA(2, svd_solver="randomized", random_state=seed)
-        table = pd.DataFrame(pca.fit_transform(values[:, varied]).astype(float).round(2), columns=["pc1", "pc2"])
+        table = pd.DataFrame(pca.fit_transform(values).astype(float).round(2), columns=["pc1", "pc2"])
         table[["pc1_share", "pc2_share"]] = pca.explained_variance_ratio_.astype(float).round(4)
         table = table.assign(correction=correction, cohort=pooled.cohorts, site=pooled.clinical["site"].array)
         # Rows in the patients' own order could be matched with their ids.
@@ -65,11 +65,16 @@ def _pooled(sets: Sequence[Patients], seed: int) -> Patients:
     for patients in sets:
         if len(shared := genes.intersection(patients.genes)) >= FEWEST_SHARED_GENES:
             rows = np.sort(rng.permutation(len(patients))[: PCA_PATIENTS // len(sets)])
-            genes, drawn = shared, [*drawn, patients.take(rows)]
+            genes, drawn = shared, [*drawn, patients.take(rows) if len(rows) < len(patients) else patients]
     drawn = drawn or [sets[0]]
-    values = np.concatenate([patients.values_of(genes) for patients in drawn])
-    complete = ~np.isnan(values).any(axis=0)
+    values = np.concatenate([_on(genes, patients) for patients in drawn])
+    if not (complete := ~np.isnan(values).any(axis=0)).all():
+        values, genes = values.compress(complete, axis=1), genes[complete]
     clinical = pd.concat(patients.clinical.reindex(columns=["site"]).astype(object) for patients in drawn)
     scales = {name: scale for patients in drawn for name, scale in patients.scales.items()}
     named = {name: genes for patients in drawn for name, genes in patients.reference_genes.items()}
-    return Patients(clinical, values[:, complete], genes[complete], scales, reference_genes=named)
+    return Patients(clinical, values, genes, scales, reference_genes=named)
+
+
+def _on(genes: pd.Index, patients: Patients) -> np.ndarray:
+    return patients.expression if genes.equals(patients.genes) else patients.values_of(genes)

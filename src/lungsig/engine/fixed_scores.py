@@ -19,7 +19,7 @@ from lungsig.errors import InputError, some
 from lungsig.names import plain
 from lungsig.preprocess.assay import SIZE_FACTOR_GENES, Assay, read_assay
 from lungsig.preprocess.atlas import shipped_atlas
-from lungsig.preprocess.calibration import NotScorableError, fit_platform, reference_genes, stability
+from lungsig.preprocess.calibration import NotScorableError, fit_platform, reference_genes, stability_in
 from lungsig.preprocess.transport import check_not_ct, platform_note
 from lungsig.preprocess.versions import faithful_version
 from lungsig.scoring.model import Model
@@ -56,8 +56,8 @@ class Measured:
     def _references(self) -> np.ndarray:
         if len(named := self.patients.named_references(self.patients.name, self.patients.genes)):
             return named
-        scale = self.patients.scales[self.patients.name]
-        return reference_genes(stability(self.patients.expression, scale), SIZE_FACTOR_GENES, [scale])
+        name = self.patients.name
+        return reference_genes(stability_in(self.patients, name), SIZE_FACTOR_GENES, [self.patients.scales[name]])
 
     def log2(self, genes: list[str]) -> pd.DataFrame:
         """Give the normalised log2 expression of those of `genes` that vary, with a gap as its gene's mean."""

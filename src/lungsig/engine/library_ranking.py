@@ -181,6 +181,8 @@ def _weights(score: FixedScore) -> str:
 
 def _one(training: Patients, cohort: str) -> Patients:
     """Return one training cohort, on every gene that it measures."""
+    if training.cohort_names == (cohort,) and not training.further:
+        return training
     values, genes = training.measured(cohort)
     clinical = training.clinical[training.cohorts == cohort]
     return replace(training, clinical=clinical, expression=values, genes=genes, further={})

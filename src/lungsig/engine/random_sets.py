@@ -18,6 +18,7 @@ from lungsig.evaluation.protocols import against_random, pooled_metric
 from lungsig.preprocess.assay import read_assay
 from lungsig.preprocess.inputs import Inputs
 from lungsig.scoring.fields import CLINICAL_PREFIX
+from lungsig.tasks.gene_sets import draw_sets
 
 # Fitting a thousand sets of more genes than this would take longer than the study.
 MOST_GENES = 500
@@ -83,22 +84,22 @@ def _score_fold(job: tuple[Study, Patients, list[Shape]], rows: np.ndarray) -> d
     training = study.task.learnable(patients.take(rows))
     test = patients.take(np.setdiff1d(np.arange(len(patients)), rows))
     tables, y, scores = _standardised(study, training, test), study.task.learning_outcome(training), {}
-    genes = tables[0].columns[~tables[0].columns.str.startswith(CLINICAL_PREFIX)]
+    terms = sum(name.startswith(CLINICAL_PREFIX) for name in tables[0].columns.tolist())
+    genes = tables[0].shape[1] - terms
     for shape in shapes:
         found = None
-        if shape.genes <= len(genes):
-            rng = np.random.default_rng([study.settings.seed, shape.genes])
-            sets = [rng.choice(len(genes), shape.genes, replace=False) for _ in range(study.settings.random_sets)]
-            fitted, held = (table if shape.with_covariates else table[genes] for table in tables)
-            found = study.task.random_scores(fitted, y, held, np.array(sets))
+        if shape.genes <= genes:
+            sets = draw_sets(genes, shape.genes, study.settings.random_sets, study.settings.seed)
+            fitted, held = (table if shape.with_covariates else table.iloc[:, terms:] for table in tables)
+            found = study.task.random_scores(fitted, y, held, sets)
         scores[shape] = None if found is None else found.astype(np.float32)
     return scores
 
 
 def _standardised(study: Study, training: Patients, test: Patients) -> list[pd.DataFrame]:
     if test.cohort_names[0] in training.cohort_names:
-        inputs = Inputs(study.settings.covariates).fit(training)
-        return [inputs.transform(training), inputs.transform(test)]
+        inputs = Inputs(study.settings.covariates)
+        return [inputs.fit_transform(training), inputs.transform(test)]
     # A cohort that is left out offers its own genes, and each is learnt from the cohorts that have it.
     clinical = Inputs(study.settings.covariates, genes=False).fit(training)
     assays = [[read_assay(patients, name) for name in patients.cohort_names] for patients in (training, test)]

@@ -11,7 +11,7 @@ from lungsig.evaluation.estimates import Estimate, Evaluation, across_resamples,
 from lungsig.evaluation.new_information import Addition
 from lungsig.preprocess.assay import Assay
 from lungsig.stats.cox import score_test
-from lungsig.tasks.gene_sets import set_scores
+from lungsig.tasks.gene_sets import draw_sets, set_scores
 
 # With fewer genes to draw from than this many for each of the signature's, every set would be much the same.
 LEAST_GENES_PER_MEMBER = 2
@@ -38,8 +38,7 @@ def among_random_sets(
     if len(pool) < LEAST_GENES_PER_MEMBER * len(members):
         note = f"{len(pool):,} genes are too few to draw random sets of {len(members):,} from"
         return evaluation.with_metrics(random_p=Estimate(note=note))
-    rng = np.random.default_rng([seed, len(members)])
-    drawn = np.array([rng.choice(len(pool), len(members), replace=False) for _ in range(sets)])
+    drawn = draw_sets(len(pool), len(members), sets, seed)
     precision = np.sqrt([cohort.addition.survival.event.sum() for cohort in cohorts])
     tests = np.array([_score_tests(cohort, members, pool, drawn) for cohort in cohorts])
     z = precision @ tests / np.linalg.norm(precision)

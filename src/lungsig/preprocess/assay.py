@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lungsig.cohort.patients import Patients
-from lungsig.preprocess.calibration import fit_platform, reference_genes, stability
+from lungsig.cohort.patients import Patients, once_per_patients
+from lungsig.preprocess.calibration import fit_and_standardise, reference_genes, stability_in
 from lungsig.scoring.cycles import are_undetected
 from lungsig.scoring.scales import LOG_SCALES, Scale
 
@@ -40,16 +40,20 @@ class Assay(NamedTuple):
         return self._replace(genes=self.genes[kept], values=values, scores=scores, stabilities=self.stabilities[kept])
 
 
+@once_per_patients
 def read_assay(patients: Patients, cohort: str) -> Assay:
     """Keep the genes that are well measured, and limit their scores, so that no one patient makes a programme."""
     (values, genes), scale = patients.measured(cohort), patients.scales[cohort]
-    unread = np.isnan(values) if scale in LOG_SCALES else ~(values > 0)
+    read = ~np.isnan(values) if scale in LOG_SCALES else values > 0
     if scale == "ct":
-        unread |= are_undetected(values)
-    kept = (unread.mean(axis=0) <= MOST_ZERO_SHARE) & (np.fmax.reduce(values) > np.fmin.reduce(values))
+        read &= ~are_undetected(values)
+    unread_share = (len(values) - read.sum(axis=0, dtype=np.int32)) / len(values)
+    kept = (unread_share <= MOST_ZERO_SHARE) & (np.fmax.reduce(values) > np.fmin.reduce(values))
     if not kept.all():
         values, genes = values.compress(kept, axis=1), genes[kept]
-    named = patients.reference_genes.get(cohort, ())
-    unscored = Assay(cohort, scale, genes, values, values[:0], stability(values, scale), named)
-    scores = fit_platform(cohort, scale, values, unscored.references(SIZE_FACTOR_GENES)).standardise(values)
-    return unscored._replace(scores=np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE, out=scores))
+    # The genes that are dropped could be no reference, so they leave the others' ratings as they are.
+    stabilities, named = stability_in(patients, cohort)[kept], patients.reference_genes.get(cohort, ())
+    assay = Assay(cohort, scale, genes, values, np.empty(values.shape, values.dtype), stabilities, named)
+    fit_and_standardise(cohort, scale, values, assay.references(SIZE_FACTOR_GENES), assay.scores)
+    np.clip(assay.scores, -LARGEST_SCORE, LARGEST_SCORE, out=assay.scores)
+    return assay

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lungsig.cohort.patients import Patients
+from lungsig.cohort.patients import Patients, once_per_patients
 from lungsig.errors import InputError
 from lungsig.scoring.cycles import are_undetected
 from lungsig.scoring.model import Model
@@ -27,6 +27,8 @@ TARGETED_GENES = 100
 # However narrow the patients' own range, a standard score within this is no outlier.
 LEAST_LIMIT = 4.0
 USUAL_SHARE = 0.985
+# So many values stay in the processor's cache from one step of a calculation to the next.
+VALUES_AT_ONCE = 2**18
 
 
 class NotScorableError(InputError):
@@ -38,21 +40,45 @@ def stability(values: np.ndarray, scale: Scale) -> np.ndarray:
 
     A reference gene must be well expressed, so that it is still counted at a lower depth.
     """
-    logs = log2_values(values, scale)
-    level = logs.mean(axis=0)
-    usable = np.isfinite(level) & (np.ptp(logs, axis=0) > 0)
+    level = np.zeros(values.shape[1])
+    for rows in _row_blocks(values):
+        level += log2_values(values[rows], scale).sum(axis=0)
+    level = (level / len(values)).astype(values.dtype)
+    lowest, highest = values.min(axis=0), values.max(axis=0)
+    usable = np.isfinite(level) & (log2_values(lowest, scale) != log2_values(highest, scale))
     if scale not in LOG_SCALES:
-        usable &= values.min(axis=0) > 0
+        usable &= lowest > 0
     elif scale == "ct":
         usable &= ~are_undetected(values).any(axis=0)
     rating = np.full(len(level), -np.inf)
     if usable.any():
-        usable &= level >= np.median(level[usable])
-        excess = logs[:, usable] - level[usable]
-        # A thousand genes give the median as well as all of them do.
-        excess -= np.median(excess[:, :: 1 + excess.shape[1] // 1000], axis=1, keepdims=True)
-        rating[usable] = -excess.std(axis=0)
+        rated = np.flatnonzero(usable & (level >= np.median(level[usable])))
+        rating[rated] = -_spread_about_medians(values, rated, level[rated], scale)
     return rating
+
+
+def _spread_about_medians(values: np.ndarray, genes: np.ndarray, levels: np.ndarray, scale: Scale) -> np.ndarray:
+    """Return each gene's standard deviation, once each patient's median excess over the `levels` is taken off."""
+    sums, squares = np.zeros((2, len(genes)))
+    for rows in _row_blocks(values):
+        excess = log2_values(values[rows].take(genes, axis=1), scale) - levels
+        # A thousand genes give the median as well as all of them do. Sorting them is quicker than `np.median`.
+        ordered = np.sort(excess[:, :: 1 + len(genes) // 1000], axis=1)
+        excess -= ordered[:, [(ordered.shape[1] - 1) // 2, ordered.shape[1] // 2]].mean(axis=1, keepdims=True)
+        sums += excess.sum(axis=0)
+        squares += np.einsum("ij,ij->j", excess, excess)
+    return np.sqrt(np.maximum(squares / len(values) - (sums / len(values)) ** 2, 0))
+
+
+@once_per_patients
+def stability_in(patients: Patients, cohort: str) -> np.ndarray:
+    """Rate every gene that one cohort measures."""
+    return stability(patients.measured(cohort)[0], patients.scales[cohort])
+
+
+def _row_blocks(values: np.ndarray) -> list[slice]:
+    rows = max(1, VALUES_AT_ONCE // max(1, values.shape[1]))
+    return [slice(first, first + rows) for first in range(0, len(values), rows)]
 
 
 def reference_genes(stabilities: np.ndarray, most: int | None, scales: Sequence[Scale]) -> np.ndarray:
@@ -65,16 +91,32 @@ def reference_genes(stabilities: np.ndarray, most: int | None, scales: Sequence[
 
 def fit_platform(name: str, scale: Scale, values: np.ndarray, references: np.ndarray) -> Platform:
     """Fit on values of shape (patients, genes), in which `references` are the reference genes' positions."""
+    return fit_and_standardise(name, scale, values, references, np.empty(values.shape, values.dtype))
+
+
+def fit_and_standardise(
+    name: str, scale: Scale, values: np.ndarray, references: np.ndarray, scores: np.ndarray
+) -> Platform:
+    """As `fit_platform`, and fill `scores` with what its `standardise` would give. The logs are taken only once."""
     varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
     references = references[varies[references]]
     levels = np.nanmean(reference_logs(values[:, references].astype(np.float64), scale), axis=0)
-    logs = normalise(values, log_size_factor(values[:, references], levels, scale), scale)
-    mean, sd = logs.mean(axis=0), logs.std(axis=0)
-    if (gappy := np.isnan(mean) & varies).any():
-        mean[gappy], sd[gappy] = np.nanmean(logs[:, gappy], axis=0), np.nanstd(logs[:, gappy], axis=0)
+    size_factors = log_size_factor(values[:, references], levels, scale)
+    for rows in _row_blocks(values):
+        scores[rows] = normalise(values[rows], size_factors[rows], scale)
+    mean, counts = scores.mean(axis=0), np.full(len(varies), len(values), scores.dtype)
+    gappy = np.flatnonzero(np.isnan(mean))
+    gaps = np.isnan(scores[:, gappy])
+    counts[gappy] = np.maximum(len(values) - gaps.sum(axis=0), 1)
+    mean[gappy] = np.nansum(scores[:, gappy], axis=0) / counts[gappy]
+    scores -= mean
+    scores[:, gappy] = np.where(gaps, 0, scores[:, gappy])
+    sd = np.sqrt(np.einsum("ij,ij->j", scores, scores) / counts)
     # A lone reference gene is constant once normalised, but for rounding.
     varies &= sd > 1e-4
-    return Platform(name, scale, np.where(varies, mean, 0), np.where(varies, sd, np.inf), references, levels)
+    platform = Platform(name, scale, np.where(varies, mean, 0), np.where(varies, sd, np.inf), references, levels)
+    scores /= platform.sd
+    return platform
 
 
 def with_limits(platform: Platform, values: np.ndarray) -> Platform:

@@ -9,7 +9,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from lungsig.cohort.patients import Patients
-from lungsig.preprocess.calibration import fit_platform, reference_genes, stability, with_limits, with_unrecorded
+from lungsig.preprocess.calibration import (
+    fit_and_standardise,
+    reference_genes,
+    stability,
+    stability_in,
+    with_limits,
+    with_unrecorded,
+)
 from lungsig.scoring.fields import NEVER_FILLED, ORDERED_FIELDS, Field, column_of
 from lungsig.scoring.model import Model
 from lungsig.scoring.outputs import Output
@@ -53,40 +60,55 @@ class Inputs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         self.training_gaps = training_gaps
 
     def fit(self, X: Patients, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Patients, y: Any = None) -> pd.DataFrame:
         self.fields_ = [fit_field(X.clinical[name].dropna()) for name in self.covariates if X.records(name).any()]
-        self.typical_terms_ = np.nanmean(self._terms(X), axis=0)
+        terms = self._terms(X)
+        self.typical_terms_ = np.nanmean(terms, axis=0)
         self.trained_on_, self.simulated_ = X.cohort_names, X.simulated
         self.genes_ = X.genes if self.genes else X.genes[:0]
         self.platforms_: list[Platform] = []
         self.units_ = np.ones(len(self.genes_), np.float32)
-        if len(self.genes_):
-            values = {name: X.expression[_rows(X, name)] for name in X.cohort_names}
-            rating = np.mean([stability(values[name], X.scales[name]) for name in values], axis=0)
-            references = reference_genes(rating, self.references, [X.scales[name] for name in values])
-            for name in values:
-                named = X.named_references(name, X.genes)
-                chosen = named if len(named) and self.references != 0 else references
-                self.platforms_.append(fit_platform(name, X.scales[name], values[name], chosen))
-            if self.unit == "log2":
-                self.units_ = np.nan_to_num(self.platforms_[0].sd, posinf=1)
-        return self
-
-    def fit_transform(self, X: Patients, y: Any = None) -> pd.DataFrame:
-        self.fit(X)
         if self.training_gaps == "draw":
-            X = _with_gaps_drawn(X, [field.name for field in self.fields_])
-        return self.transform(X)
+            terms = self._terms(_with_gaps_drawn(X, [field.name for field in self.fields_]))
+        table, scores = self._new_table(terms)
+        if len(self.genes_):
+            self._fit_genes(X, scores)
+        return self._finished(table, scores)
 
     def transform(self, X: Patients) -> pd.DataFrame:
-        terms = [term for field in self.fields_ for term in field.terms]
-        table = np.zeros((len(X), len(terms) + len(self.genes_)), np.float32)
-        coded = self._terms(X)
-        # This also leaves a covariate that a cohort doesn't record constant there, so that it plays no part.
-        table[:, : len(terms)] = np.where(np.isnan(coded), self.typical_terms_, coded)
+        table, scores = self._new_table(self._terms(X))
         for platform in self.platforms_:
             rows = _rows(X, platform.name)
-            table[rows, len(terms) :] = platform.standardise(X.expression[rows])
-        table[:, len(terms) :] *= self.units_
+            scores[rows] = platform.standardise(X.expression[rows])
+        return self._finished(table, scores)
+
+    def _fit_genes(self, X: Patients, scores: np.ndarray) -> None:
+        """Fit each cohort's platform, and fill `scores`."""
+        rating = np.mean([_shared_stability(X, name) for name in X.cohort_names], axis=0)
+        references = reference_genes(rating, self.references, [X.scales[name] for name in X.cohort_names])
+        for name in X.cohort_names:
+            named, rows = X.named_references(name, X.genes), _rows(X, name)
+            chosen = named if len(named) and self.references != 0 else references
+            filled = scores[rows]
+            self.platforms_.append(fit_and_standardise(name, X.scales[name], X.expression[rows], chosen, filled))
+            scores[rows] = filled
+        if self.unit == "log2":
+            self.units_ = np.nan_to_num(self.platforms_[0].sd, posinf=1)
+
+    def _new_table(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return a table that has the clinical terms, and the part of it that is for the genes."""
+        table = np.zeros((len(terms), terms.shape[1] + len(self.genes_)), np.float32)
+        # This also leaves a covariate that a cohort doesn't record constant there, so that it plays no part.
+        table[:, : terms.shape[1]] = np.where(np.isnan(terms), self.typical_terms_, terms)
+        return table, table[:, terms.shape[1] :]
+
+    def _finished(self, table: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+        if self.unit == "log2":
+            scores *= self.units_
+        terms = [term for field in self.fields_ for term in field.terms]
         return pd.DataFrame(table, columns=pd.Index(terms, object).append(self.genes_), copy=False)
 
     def gaps(self, X: Patients) -> np.ndarray:
@@ -163,7 +185,14 @@ def _with_gaps_drawn(patients: Patients, covariates: Sequence[str]) -> Patients:
     return replace(patients, clinical=patients.clinical.assign(**drawn))
 
 
+def _shared_stability(patients: Patients, cohort: str) -> np.ndarray:
+    """Rate, in one cohort, the genes that all the cohorts share."""
+    if cohort in patients.further:
+        return stability(patients.expression[_rows(patients, cohort)], patients.scales[cohort])
+    return stability_in(patients, cohort)
+
+
 def _rows(patients: Patients, cohort: str) -> np.ndarray | slice:
-    """Select a cohort's rows, without a copy if it is the only one."""
-    rows = patients.cohorts == cohort
-    return slice(None) if rows.all() else rows
+    """Select a cohort's rows, without a copy if they lie together."""
+    rows = np.flatnonzero(patients.cohorts == cohort)
+    return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] < len(rows) else rows

@@ -1,7 +1,10 @@
 """Fit many gene sets at once, for a null of random signatures."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from lungsig.cohort.arrays import read_features, read_survival
 from lungsig.stats.cox_batch import fit_gene_sets
@@ -9,6 +12,13 @@ from lungsig.stats.cox_batch import fit_gene_sets
 # The ridge penalty per gene of a set, which expects its score to have a variance of 0.1. Unpenalised, large
 # random sets would overfit and be too easy to beat.
 RANDOM_SET_PENALTY = 10.0
+
+
+@lru_cache(maxsize=32)
+def draw_sets(genes: int, size: int, sets: int, seed: int) -> np.ndarray:
+    """Return positions of shape (sets, size). Every fold asks for the same ones, so none may write to them."""
+    rng = np.random.default_rng([seed, size])
+    return np.array([rng.choice(genes, size, replace=False) for _ in range(sets)])
 
 
 def cox_scores(training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: np.ndarray) -> np.ndarray:
@@ -22,8 +32,7 @@ def cox_scores(training: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, sets: 
 
 def set_scores(clinical: np.ndarray, genes: np.ndarray, sets: np.ndarray, coef: np.ndarray) -> np.ndarray:
     """Return linear scores of shape (sets, patients). `coef` has a row per set: clinical terms, then its genes."""
-    terms, by_gene = clinical.shape[1], np.ascontiguousarray(genes.T)
-    scores = coef[:, :terms] @ clinical.T
-    for members, weights in zip(sets.T, coef[:, terms:].T, strict=True):
-        scores += weights[:, None] * by_gene[members]
-    return scores
+    terms, starts = clinical.shape[1], np.arange(len(sets) + 1) * sets.shape[1]
+    used, members = np.unique(sets.ravel(), return_inverse=True)
+    weights = csr_array((coef[:, terms:].ravel(), members, starts), (len(sets), len(used)))
+    return coef[:, :terms] @ clinical.T + weights @ genes.T[used]
