@@ -26,8 +26,8 @@ from lungsig.registry.store import Store
 from lungsig.scoring.population import Population
 from lungsig.services.inbox import make_inbox, score_batch
 from lungsig.workspace.cohorts import open_cohorts
+from lungsig.workspace.models import open_model
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.prediction import open_model
 from lungsig.workspace.versions import repository
 
 

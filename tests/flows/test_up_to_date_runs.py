@@ -56,7 +56,9 @@ def test_the_same_answers_come_without_the_stack_until_a_file_changes(workspace)
     assert (workspace / "reports/report.html").exists()
 
     lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "A trial.")
-    assert "cox-seeds-clinical *" not in lungsig("-C", workspace, "leaderboard").out
+    for words, said in (["leaderboard"], "cox-seeds-clinical"), (["history", "prognosis"], "A trial."):
+        printed, imported = in_a_new_process(workspace, *words)
+        assert (said in printed, "cox-seeds-clinical *" in printed, imported) == (True, False, set())
 
 
 def test_any_change_to_what_a_run_read_or_wrote_ends_its_standing(workspace):

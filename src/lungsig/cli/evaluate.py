@@ -6,10 +6,13 @@ import typer
 from typer.core import TyperCommand
 
 from lungsig.cli import options
+from lungsig.cli.printout import prepare_leaderboards
 from lungsig.cli.results import print_results
 from lungsig.cli.terminal import out, print_rows, working, workspace_of
 from lungsig.progress import err
 from lungsig.services.orchestration import prefect_server
+from lungsig.workspace.checking import checking_ahead
+from lungsig.workspace.cohorts import ensure_data
 
 WHAT = "A signature of the library, a signature file, a model's folder, a study's name, or column:NAME."
 
@@ -58,7 +61,8 @@ def evaluate(
     if covariates:
         settings["covariates"] = [column for column in covariates if column.lower() != "none"]
     with working(workspace), workspace.locked():
-        with prefect_server(workspace) as server:
+        ensure_data(workspace)
+        with prefect_server(workspace) as server, checking_ahead(workspace, on):
             from lungsig.workspace.reviewing import Request
 
             request = Request(
@@ -73,6 +77,7 @@ def evaluate(
 
         store = Store(workspace.mlruns)
         record, report = read_record(store, run_id), current_report(workspace, store)
+        prepare_leaderboards(workspace)
     if as_json:
         err.print(*review_notes(record), sep="\n")
         print_rows(leaderboard_rows(record), as_json, "")

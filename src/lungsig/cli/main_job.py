@@ -1,15 +1,18 @@
 """What `lungsig run` does when there may be work: start Prefect, run the flow, and put its results into words."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lungsig.cli.printout import Printout, read_leaderboards, results_printout, text
 from lungsig.registry.database import replace_if_damaged
 from lungsig.registry.remote import is_own_store
 from lungsig.services.orchestration import prefect_server
 from lungsig.workspace.checking import checking_ahead
-from lungsig.workspace.cohorts import ensure_data
+from lungsig.workspace.cohorts import ensure_data, present_cohorts
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.unchanged import database_stamps, input_stamps, remember, stamps_of
+
+if TYPE_CHECKING:
+    from lungsig.workspace.preparation import Plan
 
 
 def do_main_job(
@@ -17,19 +20,13 @@ def do_main_job(
 ) -> tuple[Printout, bool]:
     """Return what to print, and whether a variant failed. If that can stand, remember it as `question`'s answer."""
     with prefect_server(workspace) as server:
-        from lungsig.workspace.preparation import plan_run
-        from lungsig.workspace.saving import params_with_flags, save_flags
-
         ensure_data(workspace)
         stamps = input_stamps(workspace)
-        plan = plan_run(workspace, studies, flags)
-        if save:
-            # If they can't be saved, say so before the work.
-            params_with_flags(workspace, plan, flags)
-        # Not in the flow: a scheduled run must not discard the champions' history with nobody watching.
-        if is_own_store(workspace.mlruns):
-            replace_if_damaged(workspace.mlruns)
-        with checking_ahead(workspace, sorted({name for study in plan.studies for name in study.cohorts})):
+        with checking_ahead(workspace, _likely_cohorts(workspace, flags)):
+            plan = _planned(workspace, studies, flags, save)
+            # Not in the flow: a scheduled run must not discard the champions' history with nobody watching.
+            if is_own_store(workspace.mlruns):
+                replace_if_damaged(workspace.mlruns)
             flows = server.flows("main_job")
             try:
                 champions = flows.run(str(workspace.root), plan, dask)
@@ -59,6 +56,27 @@ def do_main_job(
                 stamps |= stamps_of(store.artifacts / record.study / run_id for run_id in runs)
             remember(workspace, question, printout, stamps | stamps_of([workspace.reports]))
     if save:
+        from lungsig.workspace.saving import save_flags
+
         save_flags(workspace, plan, flags)
         printout.append(text(f"The settings are saved in {workspace.params}."))
     return printout, failed
+
+
+def _likely_cohorts(workspace: Workspace, flags: dict[str, Any]) -> list[str]:
+    """Name the cohorts that a run will probably read, seconds before its plan can."""
+    if "train" not in flags:
+        return present_cohorts(workspace)
+    return [name for flag in ("train", "external", "genes_from", "platforms") for name in flags.get(flag, [])]
+
+
+def _planned(workspace: Workspace, studies: list[str], flags: dict[str, Any], save: bool) -> "Plan":
+    from lungsig.workspace.preparation import plan_run
+
+    plan = plan_run(workspace, studies, flags)
+    if save:
+        from lungsig.workspace.saving import params_with_flags
+
+        # If they can't be saved, say so before the work.
+        params_with_flags(workspace, plan, flags)
+    return plan

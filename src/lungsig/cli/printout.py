@@ -1,8 +1,10 @@
 """A study's results as plain values, which can be kept and shown again without the libraries that made them."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lungsig.cli.terminal import out, print_table
+from lungsig.errors import InputError
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.unchanged import database_stamps, remember, stamps_of
 
@@ -65,3 +67,13 @@ def read_leaderboards(workspace: Workspace, store: "Store") -> dict[str, dict[st
         )
         remember(workspace, LEADERBOARDS, boards, stamps)
     return boards
+
+
+def prepare_leaderboards(workspace: Workspace) -> None:
+    """Spare the next `lungsig leaderboard` the imports that this command has made already."""
+    from lungsig.registry.store import Store
+
+    # This command's own work is done, so it leaves any damage for that one to name.
+    with suppress(InputError):
+        if (store := Store(workspace.mlruns)).is_local:
+            read_leaderboards(workspace, store)

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from lungsig.cli import options
+from lungsig.cli.printout import prepare_leaderboards
 from lungsig.cli.terminal import out, print_rows, working, workspace_of
+from lungsig.registry.direct import champions_history
+from lungsig.workspace.paths import Workspace
 
 
 def promote(
@@ -25,10 +28,9 @@ def promote(
     with working(workspace), workspace.locked():
         from lungsig.registry import champions
         from lungsig.registry.store import Store
-        from lungsig.workspace.reporting import refresh_report
 
         outcome = champions.promote(Store(workspace.mlruns), study, reason, version, variant, subgroup)
-        refresh_report(workspace)
+        _refresh_results(workspace)
     out.print(outcome)
 
 
@@ -42,10 +44,9 @@ def rollback(
     with working(workspace), workspace.locked():
         from lungsig.registry import champions
         from lungsig.registry.store import Store
-        from lungsig.workspace.reporting import refresh_report
 
         outcome = champions.rollback(Store(workspace.mlruns), study, reason)
-        refresh_report(workspace)
+        _refresh_results(workspace)
     out.print(outcome)
 
 
@@ -58,10 +59,9 @@ def recalibrate(
     workspace = workspace_of(context)
     with working(workspace), workspace.locked():
         from lungsig.workspace import recalibration
-        from lungsig.workspace.reporting import refresh_report
 
         outcome = recalibration.recalibrate(workspace, study, cohort)
-        refresh_report(workspace)
+        _refresh_results(workspace)
     out.print(outcome)
 
 
@@ -69,10 +69,18 @@ def history(context: typer.Context, study: options.Study, as_json: options.Json 
     """Show every change of a study's champion, and why it was made."""
     workspace = workspace_of(context)
     with working(workspace):
-        from lungsig.registry import aliases
-        from lungsig.registry.store import Store
+        if (moves := champions_history(workspace.mlruns, study)) is None:
+            from lungsig.registry import aliases
+            from lungsig.registry.store import Store
 
-        store = Store(workspace.mlruns)
-        aliases.champion(store, study)
-        moves = aliases.history(store, study)
+            store = Store(workspace.mlruns)
+            aliases.champion(store, study)
+            moves = aliases.history(store, study)
     print_rows(moves, as_json, "The champion was set outside lungsig.")
+
+
+def _refresh_results(workspace: Workspace) -> None:
+    from lungsig.workspace.reporting import refresh_report
+
+    refresh_report(workspace)
+    prepare_leaderboards(workspace)

@@ -3,13 +3,13 @@
 import getpass
 import json
 from datetime import UTC, datetime
-from typing import Any
 
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from lungsig.engine.wording import RESEARCH_ONLY
 from lungsig.errors import InputError
+from lungsig.registry.moves import Move, moves_in
 from lungsig.registry.packaging import verify
 from lungsig.registry.store import ABSENT, PREFIX, Store, every
 
@@ -44,14 +44,10 @@ def versions(store: Store, study: str) -> list[ModelVersion]:
     return every(store.client.search_model_versions, f"name = '{model.name}'") if model else []
 
 
-def history(store: Store, study: str) -> list[dict[str, Any]]:
+def history(store: Store, study: str) -> list[Move]:
     """Return every change of champion, oldest first."""
     model = store.client.get_registered_model(PREFIX + study)
-    moves = [json.loads(model.tags[key]) for key in sorted(model.tags) if key.startswith("history.")]
-    # A command that was killed may have recorded its move and not made it.
-    if moves and moves[-1].get("pending") and moves[-1]["version"] != str(model.aliases.get("champion")):
-        moves.pop()
-    return [{key: value for key, value in move.items() if key != "pending"} for move in moves]
+    return moves_in(model.tags, str(model.aliases.get("champion")))
 
 
 def set_champion_alias(store: Store, version: ModelVersion, action: str, reason: str) -> None:

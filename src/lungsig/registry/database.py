@@ -21,6 +21,7 @@ from lungsig.read_only import is_writable, stand_in_for
 log = logging.getLogger(__name__)
 
 DATABASE = "mlflow.db"
+PREFIX = "lungsig-"
 ARTIFACTS = "/mlruns/artifacts/"
 # What MLflow's migrations end with. Replaying them takes it seconds.
 EMPTY_STORE = files("lungsig.registry") / "empty_store.sql"
@@ -90,6 +91,12 @@ def replace_if_damaged(mlruns: Path) -> None:
         "external cohorts. Model versions are numbered from 1 again. The old runs' files stay in %s.",
         *(database, aside, mlruns / "artifacts"),
     )
+
+
+def has_known_tables(connection: sqlite3.Connection) -> bool:
+    """Tell whether a database's last migration is that of `EMPTY_STORE`."""
+    revisions = connection.execute("SELECT version_num FROM alembic_version").fetchall()
+    return len(revisions) == 1 and f"VALUES('{revisions[0][0]}')" in EMPTY_STORE.read_text(encoding="utf-8")
 
 
 def _read_only_database(database: Path) -> Path:
@@ -193,7 +200,7 @@ def _unused(mlruns: Path, label: str) -> Path:
 def _relocate(database: Path, artifacts: str) -> None:
     """Point a moved or copied store at its own artifacts, so that it finds them and spares the original's."""
     with _connected(database) as connection:
-        ours = "SELECT artifact_location FROM experiments WHERE name LIKE 'lungsig-%'"
+        ours = f"SELECT artifact_location FROM experiments WHERE name LIKE '{PREFIX}%'"
         roots = {location.rpartition("/")[0] + "/" for (location,) in connection.execute(ours)}
         for old in (root for root in roots - {artifacts} if root.endswith(ARTIFACTS)):
             for table, columns in PATH_COLUMNS.items():

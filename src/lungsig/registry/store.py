@@ -18,10 +18,9 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from pandas.errors import EmptyDataError, ParserError
 
 from lungsig.errors import InputError
-from lungsig.registry.database import ARTIFACTS, ready_database
+from lungsig.registry.database import ARTIFACTS, PREFIX, ready_database
 from lungsig.registry.remote import is_own_store, named_store
 
-PREFIX = "lungsig-"
 PAGE = 1000
 ABSENT = "RESOURCE_DOES_NOT_EXIST"
 # What reading a file that was cut short or overwritten raises.

@@ -8,8 +8,9 @@ from lungsig.errors import InputError
 from lungsig.handover.export import check_destination, export_model
 from lungsig.registry.results import read_recipe, record_of_model
 from lungsig.registry.store import Store
+from lungsig.workspace.models import Opened, open_model
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.prediction import Opened, calibrated, check_platform, open_model
+from lungsig.workspace.prediction import calibrated, check_platform
 from lungsig.workspace.reference import GENES, reference_table
 
 

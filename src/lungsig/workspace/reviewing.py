@@ -20,9 +20,9 @@ from lungsig.registry.store import Store
 from lungsig.tasks.horizon import HorizonTask
 from lungsig.tasks.settings import checked_name, parse_settings
 from lungsig.workspace.cohorts import ensure_data, open_cohorts, present_cohorts
+from lungsig.workspace.models import open_model
 from lungsig.workspace.params import read_params
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.prediction import open_model
 from lungsig.workspace.reference import gene_set_folders
 from lungsig.workspace.versions import verified_hash
 
