@@ -34,7 +34,7 @@ plugins:
             docstring_section_style: list
             inherited_members: true
             members_order: source
-            filters: ["!^_"]
+            filters: ["!^_", "!^(freeze|learn|training_masks|used_positions)$"]  # these serve the engine
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
