@@ -1,6 +1,7 @@
 """Evaluate out-of-fold predictions: nested within the training patients, or with each cohort left out in turn."""
 
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from lungsig.engine.record import Role, VariantRecord
 from lungsig.engine.rivals import rivals_of
 from lungsig.evaluation.estimates import Protocol
 from lungsig.evaluation.evaluator import Evaluator
-from lungsig.evaluation.protocols import OVERLAP, locked_score_test, nested
+from lungsig.evaluation.protocols import OVERLAP, Nested, locked_score_test
 from lungsig.scoring.model import Model
 
 
@@ -42,9 +43,12 @@ def _nested(experiment: Experiment, records: Records, evaluator: Evaluator, rows
     }
     rivals = rivals_of(records, predictions, evaluator, folds)
 
+    @cache
+    def nested(inflation: float) -> Nested:
+        return Nested(evaluator, folds, rivals, seed, inflation)
+
     def evaluate(record: VariantRecord) -> VariantRecord:
-        inflation = OVERLAP if _learns_genes(experiment, record) else 1.0
-        evaluation = nested(evaluator, folds, predictions[record.name], rivals, seed, inflation)
+        evaluation = nested(OVERLAP if _learns_genes(experiment, record) else 1.0).evaluate(predictions[record.name])
         if experiment.variants[record.name].locked:
             scores = predict_patients(cast(Model, record.model), patients)
             evaluation = evaluation.with_metrics(**locked_score_test(evaluator, scores))

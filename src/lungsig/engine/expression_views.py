@@ -25,13 +25,14 @@ def heat_map(scores: pd.DataFrame, risk: np.ndarray) -> pd.DataFrame:
 
 def coexpression(scores: pd.DataFrame, signature: Sequence[str]) -> pd.DataFrame:
     """List the strong correlations among a signature's genes, and each one's closest `PARTNERS` outside it."""
-    values, genes = scores.to_numpy(), list(signature[:NETWORK_GENES])
-    correlations = pd.DataFrame(values.T @ scores[genes].to_numpy() / len(values), scores.columns, genes)
-    edges = []
-    for place, gene in enumerate(genes):
-        close = correlations[gene][correlations[gene].abs() >= LEAST_CORRELATION]
-        partners = close.drop(list(signature), errors="ignore").abs().nlargest(PARTNERS).index
-        edges += [(gene, other, float(close[other])) for other in [*genes[place + 1 :], *partners] if other in close]
+    values, names, members = scores.to_numpy(), scores.columns, scores.columns.get_indexer(signature)
+    shown, edges = members[:NETWORK_GENES], []
+    for place, correlations in enumerate(values[:, shown].T @ values / len(values)):
+        strengths = np.abs(correlations)
+        outside = np.setdiff1d(np.flatnonzero(strengths >= LEAST_CORRELATION), members)
+        partners = outside[np.argsort(-strengths[outside], kind="stable")[:PARTNERS]]
+        close = [other for other in (*shown[place + 1 :], *partners) if strengths[other] >= LEAST_CORRELATION]
+        edges += [(names[shown[place]], names[other], float(correlations[other])) for other in close]
     return pd.DataFrame(edges, columns=["gene", "partner", "score"])
 
 

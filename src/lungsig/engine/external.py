@@ -18,7 +18,7 @@ from lungsig.errors import some
 from lungsig.evaluation.estimates import NOT_ESTIMABLE, Estimate, Evaluation, Protocol, point
 from lungsig.evaluation.evaluator import Evaluator
 from lungsig.evaluation.meta_analysis import pooled_evaluation
-from lungsig.evaluation.protocols import held_out
+from lungsig.evaluation.protocols import HeldOut
 from lungsig.preprocess.calibration import NotScorableError, with_unrecorded
 from lungsig.preprocess.transport import calibrate, platform_note
 from lungsig.scoring.fields import column_of
@@ -55,7 +55,7 @@ def evaluate_cohort(
     study = experiment.enrolment.study
     evaluator, one_fold = study.task.evaluator(patients), np.zeros((1, len(patients)), int)
     rivals = rivals_of(records, {key: [table] for key, table in predictions.items()}, evaluator, one_fold)
-    baselines = {gain: table for gain, (table,) in rivals.items()}
+    held_out = HeldOut(protocol, evaluator, {gain: table for gain, (table,) in rivals.items()}, study.settings.seed)
 
     def evaluate(record: VariantRecord) -> VariantRecord:
         note = notes[record.name]
@@ -63,7 +63,7 @@ def evaluate_cohort(
             metrics = dict.fromkeys([evaluator.metric, evaluator.gain], Estimate(note=note))
             refused = Evaluation(protocol, name, metrics, note=note, scorable=False)
             return record.with_evaluations(experiment.labelled(record.name, refused, patients))
-        evaluation = held_out(protocol, evaluator, table, baselines, study.settings.seed)
+        evaluation = held_out.evaluate(table)
         evaluation = replace(evaluation.with_tables(predictions=table.reset_index()), cohort=name, note=note)
         if "fidelity" in table:
             evaluation = evaluation.with_metrics(fidelity=point(table["fidelity"].mean()))

@@ -56,6 +56,7 @@ class Evaluator(ABC):
     score : the column of the predictions that `primary_metric` reads.
     compares_pairs : whether `metric` compares patients with each other, so that `groups` matter to it.
     added : the name of the effect that `added_value` gives.
+    tested_effects : those of `effects` that get a one-sided p-value too.
     gaps : of shape (patients, terms), the covariates' values that were filled.
     """
 
@@ -66,6 +67,7 @@ class Evaluator(ABC):
     score: ClassVar[str]
     added: ClassVar[str]
     compares_pairs: ClassVar[bool] = True
+    tested_effects: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, patients: Patients, groups: np.ndarray, gaps: np.ndarray | None = None) -> None:
         self.patients, self.groups, self.gaps = patients, groups, gaps

@@ -34,7 +34,8 @@ def bootstrap_counts(patients: int, resamples: int, seed: int, inflation: float 
     Drawing fewer patients multiplies a figure's variance by `inflation`, and keeps the figure within its range.
     """
     draws = np.random.default_rng(seed).integers(patients, size=(resamples, round(patients / inflation)))
-    return np.array([np.bincount(draw, minlength=patients) for draw in draws], np.float64)
+    draws += patients * np.arange(resamples)[:, None]
+    return np.bincount(draws.ravel(), minlength=resamples * patients).reshape(resamples, patients).astype(np.float64)
 
 
 def sample_and_resamples(patients: int, resamples: int, seed: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from lungsig.cohort.arrays import Survival, read_survival
 from lungsig.cohort.patients import Patients
@@ -74,6 +73,7 @@ class PolicyEvaluator(Evaluator):
     score = "treat"
     added = "adjusted_benefit_ratio"
     compares_pairs = False
+    tested_effects = ("autoc",)
 
     def __init__(self, patients: Patients, y: np.ndarray, covariates: pd.DataFrame, terms: Terms) -> None:
         self.survival, self.treated = read_survival(y, len(patients)), y["treated"]
@@ -134,10 +134,6 @@ class PolicyEvaluator(Evaluator):
             effects[f"chemo_hazard_ratio_if_{name}"] = self._chemo_effect(groups, rows & self.past_landmark)
         effects["autoc"] = autoc(benefit, self.scores.gain, groups)
         return effects | (self._prognostic_effects(predictions, groups) if _has_trial_effect(predictions) else {})
-
-    def p_values(self, predictions: pd.DataFrame, groups: np.ndarray, inflation: float) -> dict[str, float]:
-        area = autoc(predictions["benefit_months"].to_numpy(), self.scores.gain, groups)
-        return {"autoc_p": ndtr(-area.coef / (area.se * np.sqrt(inflation))) if area.se > 0 else np.nan}
 
     def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
         judged = np.isfinite(self.scores.gain)
@@ -213,7 +209,7 @@ class PolicyEvaluator(Evaluator):
 
     def _value(self, treat: np.ndarray, weights: np.ndarray, gain: np.ndarray) -> np.ndarray:
         net = np.nan_to_num(gain - self.terms.cost)
-        return ratio((weights * treat) @ net, weights @ np.isfinite(gain))
+        return ratio((weights @ (treat * net).T).ravel(), weights @ np.isfinite(gain))
 
     def _chemo_effect(self, groups: np.ndarray, rows: np.ndarray) -> Effect:
         """Compare the arms within sites, which differ both in whom they treat and in how their patients fare."""

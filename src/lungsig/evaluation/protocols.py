@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
 from lungsig.evaluation.estimates import (
+    Effect,
     Estimate,
     Evaluation,
     Protocol,
@@ -30,34 +31,52 @@ OVERLAP_OF_A_MEAN = 1.5
 Repeats = Sequence[pd.DataFrame]
 
 
-def nested(
-    evaluator: Evaluator,
-    folds: np.ndarray,
-    predictions: Repeats,
-    baselines: Mapping[str, Repeats],
-    seed: int,
-    inflation: float = OVERLAP,
-) -> Evaluation:
-    """Evaluate within each fold. `baselines` maps the name of each gain to what it is a gain over.
+class Nested:
+    """Evaluates variants within each fold. `baselines` maps the name of each gain to what it is a gain over.
 
     Limits come from resampling the patients, with each variance multiplied by `inflation`.
     """
-    count = len(np.unique(folds))
-    resampling = inflation if evaluator.compares_pairs else min(inflation, OVERLAP_OF_A_MEAN)
-    resamples = bootstrap_counts(folds.shape[1], RESAMPLES, seed, resampling)
-    per_repeat = []
-    for repeat, fold in enumerate(folds):
-        share = resamples.take(np.arange(repeat * NESTED_RESAMPLES, (repeat + 1) * NESTED_RESAMPLES), 0, mode="wrap")
-        weights = np.vstack([fold == np.unique(folds)[:, None], resamples if len(folds) == 1 else share])
-        rivals = {gain: baseline[repeat] for gain, baseline in baselines.items()}
-        per_repeat.append(_measures(evaluator.within(fold), predictions[repeat], rivals, weights))
-    figures = {name: np.array([measures[name] for measures in per_repeat]) for name in per_repeat[0]}
-    metrics = {name: across_folds(values[:, :count], values[:, count:]) for name, values in figures.items()}
-    metrics |= _regressions(evaluator, predictions, folds, inflation)
-    fold_table = pd.DataFrame({name: values[:, :count].ravel() for name, values in figures.items()})
-    # Curves show the first repeat, in which each patient is held out once.
-    tables = {"per_fold": fold_table.rename_axis("fold").reset_index(), **evaluator.tables(predictions[0])}
-    return Evaluation(Protocol.NESTED, evaluator.patients.name, metrics, tables)
+
+    def __init__(
+        self, evaluator: Evaluator, folds: np.ndarray, baselines: Mapping[str, Repeats], seed: int, inflation: float
+    ) -> None:
+        self.evaluator, self.folds, self.inflation = evaluator, folds, inflation
+        resampling = inflation if evaluator.compares_pairs else min(inflation, OVERLAP_OF_A_MEAN)
+        resamples = bootstrap_counts(folds.shape[1], RESAMPLES, seed, resampling)
+        self._repeats = []
+        for repeat, fold in enumerate(folds):
+            share = resamples.take(repeat * NESTED_RESAMPLES + np.arange(NESTED_RESAMPLES), 0, mode="wrap")
+            weights = np.vstack([fold == np.unique(folds)[:, None], resamples if len(folds) == 1 else share])
+            rivals = {gain: baseline[repeat] for gain, baseline in baselines.items()}
+            self._repeats.append(_Resampled(evaluator.within(fold), weights, rivals))
+
+    def evaluate(self, predictions: Repeats) -> Evaluation:
+        evaluator, count = self.evaluator, len(np.unique(self.folds))
+        per_repeat = [repeat.measures(table) for repeat, table in zip(self._repeats, predictions, strict=True)]
+        figures = {name: np.array([measures[name] for measures in per_repeat]) for name in per_repeat[0]}
+        metrics = {name: across_folds(values[:, :count], values[:, count:]) for name, values in figures.items()}
+        metrics |= _regressions(evaluator, predictions, self.folds, self.inflation)
+        fold_table = pd.DataFrame({name: values[:, :count].ravel() for name, values in figures.items()})
+        # Curves show the first repeat, in which each patient is held out once.
+        tables = {"per_fold": fold_table.rename_axis("fold").reset_index(), **evaluator.tables(predictions[0])}
+        return Evaluation(Protocol.NESTED, evaluator.patients.name, metrics, tables)
+
+
+class HeldOut:
+    """Evaluates models on one set of patients, with bootstrap intervals."""
+
+    def __init__(
+        self, protocol: Protocol, evaluator: Evaluator, baselines: Mapping[str, pd.DataFrame], seed: int
+    ) -> None:
+        self.protocol, self.evaluator = protocol, evaluator
+        weights = sample_and_resamples(len(evaluator.patients), RESAMPLES, seed)
+        self._resampled = _Resampled(evaluator, weights, baselines)
+
+    def evaluate(self, predictions: pd.DataFrame) -> Evaluation:
+        evaluator = self.evaluator
+        metrics = {name: across_resamples(values) for name, values in self._resampled.measures(predictions).items()}
+        metrics |= _regressions(evaluator, [predictions], np.zeros((1, len(predictions)), int), 1.0)
+        return Evaluation(self.protocol, evaluator.patients.name, metrics, evaluator.tables(predictions))
 
 
 def held_out(
@@ -67,12 +86,8 @@ def held_out(
     baselines: Mapping[str, pd.DataFrame],
     seed: int,
 ) -> Evaluation:
-    """Evaluate one model on one set of patients, with bootstrap intervals."""
-    weights = sample_and_resamples(len(predictions), RESAMPLES, seed)
-    figures = _measures(evaluator, predictions, baselines, weights)
-    metrics = {name: across_resamples(values) for name, values in figures.items()}
-    metrics |= _regressions(evaluator, [predictions], np.zeros((1, len(predictions)), int), 1.0)
-    return Evaluation(protocol, evaluator.patients.name, metrics, evaluator.tables(predictions))
+    """Evaluate just one model."""
+    return HeldOut(protocol, evaluator, baselines, seed).evaluate(predictions)
 
 
 def locked_score_test(evaluator: Evaluator, predictions: pd.DataFrame) -> dict[str, Estimate]:
@@ -122,28 +137,33 @@ def against_random(
     }
 
 
-def _measures(
-    evaluator: Evaluator, predictions: pd.DataFrame, baselines: Mapping[str, pd.DataFrame], weights: np.ndarray
-) -> dict[str, np.ndarray]:
-    def by_suffix(table: pd.DataFrame) -> dict[str, np.ndarray]:
-        score = table[evaluator.score].to_numpy(float)
-        readings = {f"_{name}": figure for name, figure in evaluator.readings(score, weights).items()}
-        return {"": evaluator.primary_metric(score, weights, evaluator.groups), **readings}
+class _Resampled:
+    """Patients under rows of `weights`, with the baselines' figures, which serve every variant."""
 
-    measured = by_suffix(predictions)
-    figures = {evaluator.metric + suffix: figure for suffix, figure in measured.items()}
-    for gain, rival in baselines.items():
-        figures |= {gain + suffix: measured[suffix] - figure for suffix, figure in by_suffix(rival).items()}
-    if evaluator.sites is not None and evaluator.compares_pairs:
-        score, groups = predictions[evaluator.score].to_numpy(float), crossed(evaluator.sites, evaluator.groups)
-        figures[f"{evaluator.metric}_within_sites"] = evaluator.primary_metric(score, weights, groups)
-    figures |= evaluator.measures(predictions, weights)
-    figures["calibration_ratio"] = evaluator.calibration_ratio(predictions, weights)
-    if len(cohorts := evaluator.patients.cohort_names) > 1:
-        for name in cohorts:
-            in_cohort = weights * (evaluator.patients.cohorts == name)
-            figures[f"calibration_ratio_in_{name}"] = evaluator.calibration_ratio(predictions, in_cohort)
-    return figures
+    def __init__(self, evaluator: Evaluator, weights: np.ndarray, baselines: Mapping[str, pd.DataFrame]) -> None:
+        self.evaluator, self.weights = evaluator, weights
+        self._rivals = {gain: self._by_suffix(table) for gain, table in baselines.items()}
+
+    def measures(self, predictions: pd.DataFrame) -> dict[str, np.ndarray]:
+        evaluator, weights, measured = self.evaluator, self.weights, self._by_suffix(predictions)
+        figures = {evaluator.metric + suffix: figure for suffix, figure in measured.items()}
+        for gain, rival in self._rivals.items():
+            figures |= {gain + suffix: measured[suffix] - figure for suffix, figure in rival.items()}
+        if evaluator.sites is not None and evaluator.compares_pairs:
+            score, groups = predictions[evaluator.score].to_numpy(float), crossed(evaluator.sites, evaluator.groups)
+            figures[f"{evaluator.metric}_within_sites"] = evaluator.primary_metric(score, weights, groups)
+        figures |= evaluator.measures(predictions, weights)
+        figures["calibration_ratio"] = evaluator.calibration_ratio(predictions, weights)
+        if len(cohorts := evaluator.patients.cohort_names) > 1:
+            for name in cohorts:
+                in_cohort = weights * (evaluator.patients.cohorts == name)
+                figures[f"calibration_ratio_in_{name}"] = evaluator.calibration_ratio(predictions, in_cohort)
+        return figures
+
+    def _by_suffix(self, predictions: pd.DataFrame) -> dict[str, np.ndarray]:
+        evaluator, score = self.evaluator, predictions[self.evaluator.score].to_numpy(float)
+        readings = {f"_{name}": figure for name, figure in evaluator.readings(score, self.weights).items()}
+        return {"": evaluator.primary_metric(score, self.weights, evaluator.groups), **readings}
 
 
 def _regressions(
@@ -157,6 +177,11 @@ def _regressions(
             effects[-1][f"{evaluator.added}_within_sites"] = evaluator.added_value(
                 table, crossed(evaluator.sites, groups)
             )
-        p_values.append(evaluator.p_values(table, groups, inflation))
+        tests = {f"{name}_p": _one_sided_p(effects[-1][name], inflation) for name in evaluator.tested_effects}
+        p_values.append(evaluator.p_values(table, groups, inflation) | tests)
     metrics = {name: across_repeats([repeat[name] for repeat in effects], inflation) for name in effects[0]}
     return metrics | {name: point(np.median([repeat[name] for repeat in p_values])) for name in p_values[0]}
+
+
+def _one_sided_p(effect: Effect, inflation: float) -> float:
+    return ndtr(-effect.coef / (effect.se * np.sqrt(inflation))) if effect.se > 0 else np.nan

@@ -1,7 +1,6 @@
 """Whether those whom a rule ranks highest gain most: the area under the targeting operator characteristic curve."""
 
 import numpy as np
-import pandas as pd
 
 from lungsig.evaluation.estimates import Effect
 
@@ -23,6 +22,7 @@ def autoc(priority: np.ndarray, gain: np.ndarray, groups: np.ndarray) -> Effect:
         rows = rows[np.argsort(-priority[rows], kind="stable")]
         # The patient of rank r counts for 1 / k in the mean of the top k, for each k from r on.
         weights = np.cumsum(1 / np.arange(len(rows), 0, -1))[::-1] - 1
-        weights = pd.Series(weights).groupby(priority[rows]).transform("mean").to_numpy()
+        _, tied, sizes = np.unique(priority[rows], return_inverse=True, return_counts=True)
+        weights = (np.bincount(tied, weights) / sizes)[tied]
         terms[rows] = weights.round(12) * (gain[rows] - gain[rows].mean())
     return Effect(terms.mean(), terms.std() / np.sqrt(len(terms)))
