@@ -33,16 +33,16 @@ class Distances(Predictor):
         """Map minus the squared distances, of shape (patients, points), to (patients,). They may be overwritten."""
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        rows = VALUES_AT_ONCE // len(self.points)
-        return in_blocks(lambda block: self._summarise(self._exponents(block)), self._scaled(features), rows)
+        return in_blocks(lambda block: self._summarise(self._exponents(block)), self._scaled(features), self._rows)
 
     def with_each_typical(self, features: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        usual, step = self._scaled(typical), max(1, VALUES_AT_ONCE // len(self.points))
+        usual = self._scaled(typical)
 
         def swap_terms(block: np.ndarray) -> np.ndarray:
             exponents, results = self._exponents(block), np.empty((len(block), 1 + len(usual)))
             # Putting t in the place of x adds (x - p)² - (t - p)², which is (x - t)(x + t - 2p).
             sums, differences = (block + usual)[:, :, None], (block - usual)[:, :, None]
+            step = max(1, self._rows // max(1, len(block)))
             for first in range(0, len(usual), step):
                 some = slice(first, first + step)
                 swapped = sums[:, some] - self._twice_columns[some]
@@ -53,7 +53,11 @@ class Distances(Predictor):
             results[:, 0] = self._summarise(exponents)
             return results
 
-        return in_blocks(swap_terms, self._scaled(features), VALUES_AT_ONCE // self.points.size)
+        return in_blocks(swap_terms, self._scaled(features), self._rows)
+
+    @property
+    def _rows(self) -> int:
+        return VALUES_AT_ONCE // len(self.points)
 
     def _scaled(self, features: np.ndarray) -> np.ndarray:
         """Centred too, so that little cancels when a distance is found from squares and a product."""
