@@ -44,10 +44,18 @@ def elsewhere(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("cohort", [RNASEQ, ARRAY], ids=lambda cohort: cohort.name)
 def test_it_answers_as_its_workspace_does(exported, trained, elsewhere, cohort):
-    options = [*write_cohort_files(cohort, elsewhere), "--platform", cohort.name, "-o"]
+    options = [*write_cohort_files(cohort, elsewhere), "--platform", cohort.name, "--report", "-o"]
     assert lungsig("-C", trained, "predict", "prognosis", *options, "there.csv").status == 0
     assert "cox-seeds-clinical (model version 1," in lungsig("predict", "--model", exported, *options, "here.csv").out
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
+    assert Path("here.html").read_bytes() == Path("there.html").read_bytes()
+
+
+def test_a_model_that_was_not_exported_has_no_results_for_pages(exported, elsewhere):
+    options = ["--clinical", exported / "example_patients.csv", "-o", "out.csv", "--report"]
+    outcome = lungsig("predict", "--model", STORED / "stage-ifs-svm", *options)
+    assert outcome.status == 1 and "Use a folder from `lungsig export`" in outcome.err
+    assert not list(elsewhere.iterdir())
 
 
 def test_its_example_gets_its_answers_without_the_stack(exported, elsewhere):

@@ -1,5 +1,6 @@
 """`lungsig predict`."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from lungsig.workspace.reference import GENES, reference_table
 if TYPE_CHECKING:
     import pandas as pd
 
+    from lungsig.intake.readers.files import Source
     from lungsig.scoring.model import Model
 
 # `read_patients`, with the user's files and options filled in.
@@ -56,8 +58,6 @@ def predict(
     check_one_model(study, folder)
     if folder and variant:
         raise InputError("A folder holds one model, so --variant has none to choose. Give it to `lungsig export`.")
-    if folder and report:
-        raise InputError("--report needs the model's workspace. A linear model's calculator.html prints a page too.")
     workspace = _surrounding_workspace(context) if folder else workspace_of(context)
     columns, codes = options.column_names(column), options.recoding(recode)
     pages = output.parent / f"{output.name.removesuffix('.csv')}.html"
@@ -68,13 +68,15 @@ def predict(
         check_not_inputs(outputs, inputs)
         if output.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"Predictions name patients, and {folder} may be passed on. Write them outside it.")
+    # The expression is unpacked on another core while pandas is imported.
+    unpacked = _read_ahead(expression)
     from lungsig.intake.new_patients import read_patients
     from lungsig.spreadsheet import write_csv
 
     notes: list[str] = []
-    read = partial(read_patients, clinical, expression, annotation, columns, recode=codes, log10=log10, notes=notes)
+    read = partial(read_patients, clinical, unpacked(), annotation, columns, recode=codes, log10=log10, notes=notes)
     if folder:
-        scored = _with_folder(folder, platform, read)
+        scored = _with_folder(folder, platform, report, read)
     else:
         scored = _with_study(workspace_of(context), str(study), variant, platform, report, read)
     if workspace:
@@ -88,22 +90,42 @@ def predict(
     _summarise(scored, bool(expression), outputs)
 
 
+def _read_ahead(expression: Path | None) -> Callable[[], "Source | None"]:
+    """Start to read a single file, and give the function that waits for it."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from lungsig.intake.readers.files import is_collection, read_file
+
+    if expression is None or is_collection(expression):
+        return lambda: expression
+    pool = ThreadPoolExecutor(1)
+    reading = pool.submit(read_file, expression)
+    pool.shutdown(wait=False)
+    return reading.result
+
+
 def _surrounding_workspace(context: typer.Context) -> Workspace | None:
     """A folder's model needs none, but predictions that are written into one must stay out of its git."""
     workspace = Workspace((context.obj or Path()).resolve())
     return workspace if workspace.params.is_file() else None
 
 
-def _with_folder(path: Path, platform: str | None, read: Read) -> Scored:
-    from lungsig.engine.model_folder import open_folder
+def _with_folder(path: Path, platform: str | None, report: bool, read: Read) -> Scored:
+    from lungsig.engine.model_folder import PAGE_TEXT, open_folder
     from lungsig.engine.prediction import score_table
     from lungsig.workspace.folder_prediction import read_for_folder
 
     folder = open_folder(path)
-    patients = read_for_folder(folder, platform, read)
-    return Scored(
-        folder.name, folder.version, folder.model, patients, score_table(folder.model, folder.version, patients)
-    )
+    if report and not (folder.frozen / PAGE_TEXT).is_file():
+        raise InputError(f"--report needs the study's results, which {path} lacks. Use a folder from `lungsig export`.")
+    model, version, patients = folder.model, folder.version, read_for_folder(folder, platform, read)
+    scored = Scored(folder.name, version, model, patients, score_table(model, version, patients))
+    if not report:
+        return scored
+    from lungsig.report.patient_pages import PageText, pages_saying
+
+    text = PageText(**json.loads((folder.frozen / PAGE_TEXT).read_bytes()))
+    return scored._replace(pages=pages_saying(text, version, model, patients, scored.answers))
 
 
 def _with_study(

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from lungsig.engine.lineup import sources_of
-from lungsig.engine.model_folder import CARD, FROZEN, RMA_REFERENCES, UNREGISTERED, Description
+from lungsig.engine.model_folder import CARD, FROZEN, PAGE_TEXT, RMA_REFERENCES, UNREGISTERED, Description
 from lungsig.engine.prediction import score_table
 from lungsig.engine.record import Recipe, StudyRecord
 from lungsig.errors import InputError
@@ -20,6 +20,7 @@ from lungsig.papers.kinds import KINDS
 from lungsig.registry.card import full_card
 from lungsig.registry.packaging import example_patients, gene_aliases, save_mlflow_model
 from lungsig.report.formula import hand_formula
+from lungsig.report.patient_pages import page_text
 from lungsig.scoring.checksums import DESCRIPTION, write_checksums
 from lungsig.scoring.model import Model
 from lungsig.spreadsheet import write_csv
@@ -54,6 +55,9 @@ def export_model(
         draft = Path(scratch, "model")
         save_mlflow_model(model, draft, aliases, version)
         _write_text(draft / FROZEN / DESCRIPTION, json.dumps(asdict(_description(record, recipe)), indent=1))
+        _write_text(
+            draft / FROZEN / PAGE_TEXT, json.dumps(page_text(record, recipe.variant, model)._asdict(), indent=1)
+        )
         for platform, files in rma_files.items():
             for file in files:
                 (draft / FROZEN / RMA_REFERENCES / platform).mkdir(parents=True, exist_ok=True)
