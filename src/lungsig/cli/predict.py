@@ -133,12 +133,11 @@ def _with_study(
 ) -> Scored:
     with working(workspace):
         from lungsig.engine.prediction import score_table
-        from lungsig.registry.store import Store
         from lungsig.workspace.cohort_files import read_rma_reference
-        from lungsig.workspace.prediction import check_platform, open_model, read_for
+        from lungsig.workspace.models import open_workspace_model
+        from lungsig.workspace.prediction import check_platform, read_for
 
-        store = Store(workspace.mlruns)
-        model, version, run_id, variant = open_model(store, study, variant)
+        model, version, run_id, variant = open_workspace_model(workspace, study, variant)
         check_platform(workspace, model, platform)
         read = partial(
             read,
@@ -151,9 +150,10 @@ def _with_study(
         if not report:
             return scored
         from lungsig.registry.results import record_of_model
+        from lungsig.registry.store import Store
         from lungsig.report.patient_pages import patient_pages
 
-        record, _ = record_of_model(store, run_id)
+        record, _ = record_of_model(Store(workspace.mlruns), run_id)
         return scored._replace(pages=patient_pages(record, variant, version, model, patients, scored.answers))
 
 

@@ -23,8 +23,9 @@ from lungsig.scoring.reading import Reading
 from lungsig.services.batch_outcome import REJECTED, SCORED, WAITING, BatchOutcome
 from lungsig.spreadsheet import write_csv
 from lungsig.workspace.cohort_files import read_rma_reference
+from lungsig.workspace.models import open_model
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.prediction import check_platform, open_model, read_for
+from lungsig.workspace.prediction import check_platform, read_for
 from lungsig.workspace.reference import GENES, reference_table
 
 log = logging.getLogger(__name__)

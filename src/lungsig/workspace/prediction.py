@@ -1,41 +1,19 @@
-"""Open one of the workspace's models, ready for the patients whom it is to score."""
+"""Make one of the workspace's models ready for the patients whom it is to score."""
 
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 
 from lungsig.engine.prediction import on_platform
 from lungsig.errors import InputError
-from lungsig.registry.aliases import champion
-from lungsig.registry.packaging import load_frozen
-from lungsig.registry.store import Store
 from lungsig.scoring.model import Model
 from lungsig.workspace.cohorts import open_cohorts, present_cohorts
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.versions import verified_hash
 
 log = logging.getLogger(__name__)
-
-
-class Opened(NamedTuple):
-    model: Model
-    version: str
-    run_id: str
-    variant: str
-
-
-def open_model(store: Store, study: str, variant: str | None) -> Opened:
-    """Return the champion, or a variant of the latest run."""
-    if variant is None:
-        version = champion(store, study)
-        return Opened(*load_frozen(store, str(version.run_id)), str(version.run_id), version.tags["variant"])
-    run = store.variant_run(study, variant)
-    if "fingerprint" not in run.data.tags:
-        raise InputError(f"{variant} wasn't stored: only linear models and trees are exported. Use it from Python.")
-    return Opened(*load_frozen(store, run.info.run_id), run.info.run_id, variant)
 
 
 def check_platform(workspace: Workspace, model: Model, platform: str | None) -> None:
