@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from sklearn.utils.extmath import randomized_svd
 
 # Another assay measures a gene with more noise than its loadings allow for. This is added to its own variance.
@@ -11,6 +12,10 @@ ASSAY_NOISE = 0.3
 LEAST_UNIQUENESS = 0.1
 # The ridge, per patient, with which a later cohort's new genes are regressed on the programmes found before.
 EXTENSION_RIDGE = 0.3
+# Within these bounds, the patients' products with each other cost less than iterating over the genes.
+MOST_PATIENTS_FOR_ROOT, LEAST_GENES_PER_PATIENT = 800, 10
+# Centred scores' products are singular. This share of their mean diagonal outweighs single precision's rounding.
+JITTER = 1e-4
 
 
 class Block(NamedTuple):
@@ -42,15 +47,28 @@ def fit_loadings(blocks: Sequence[Block], genes: int, most: int, seed: int) -> t
         count = min(round(most * len(new) / len(leader.places)), len(values) // 4, -(-len(new) // 3))
         further = np.zeros((genes, count), np.float32)
         if count:
-            _, strengths, directions = randomized_svd(values, count, n_iter=3, random_state=seed)
+            strengths, directions = leading_components(values, count, seed)
             further[new] = (directions.T * strengths) * (np.sqrt(len(values)) / counts)[:, None]
         loadings, patients[new] = np.hstack([loadings, further]), counts
     return within_unit_length(loadings), patients
 
 
+def leading_components(values: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return `randomized_svd`'s singular values, and its directions of shape (count, genes)."""
+    patients, genes = values.shape
+    if patients > MOST_PATIENTS_FOR_ROOT or genes < LEAST_GENES_PER_PATIENT * patients:
+        return randomized_svd(values, count, n_iter=3, random_state=seed)[1:]
+    # The values are a small square root times orthonormal rows, so the same iterations can be made on the root.
+    products = (values @ values.T).astype(np.float64)
+    root = np.linalg.cholesky(products + (JITTER * products.trace() / patients or 1) * np.eye(patients))
+    _, strengths, directions = randomized_svd(root, count, n_iter=3, transpose=True, random_state=seed)
+    mixtures = solve_triangular(root, directions.T, trans="T", lower=True)
+    return strengths.astype(values.dtype), mixtures.T.astype(values.dtype) @ values
+
+
 def within_unit_length(loadings: np.ndarray) -> np.ndarray:
     """Programmes can't explain more than all of a gene's variance."""
-    return loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1)
+    return loadings / np.sqrt(np.maximum(np.einsum("ij,ij->i", loadings, loadings), 1))[:, None]
 
 
 def uniqueness(loadings: np.ndarray) -> np.ndarray:
@@ -60,13 +78,28 @@ def uniqueness(loadings: np.ndarray) -> np.ndarray:
 
 def reading_weights(loadings: np.ndarray) -> np.ndarray:
     """Return what turns standard scores of these genes into the programmes' expected values (Thomson's scores)."""
+    weighted, covariance = _weighted(loadings)
+    return weighted @ covariance
+
+
+def _weighted(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the loadings over their genes' noise, and the programmes' covariance once the genes are known."""
     weighted = loadings / (uniqueness(loadings) + ASSAY_NOISE)[:, None]
     precision = np.eye(loadings.shape[1]) + loadings.T @ weighted
-    return weighted @ np.linalg.inv(precision).astype(loadings.dtype)
+    return weighted, np.linalg.inv(precision).astype(loadings.dtype)
 
 
 def read_programmes(loadings: np.ndarray, block: Block) -> np.ndarray:
-    return block.scores @ reading_weights(loadings[block.places])
+    return read_several([loadings], block)[0]
+
+
+def read_several(loadings: Sequence[np.ndarray], block: Block) -> list[np.ndarray]:
+    """Read a cohort's programmes under several equally wide sets of loadings, in one pass over its scores."""
+    if not loadings:
+        return []
+    weighted, covariances = zip(*(_weighted(each.take(block.places, axis=0)) for each in loadings), strict=True)
+    sums = np.hsplit(block.scores @ np.hstack(weighted), len(loadings))
+    return [values @ covariance for values, covariance in zip(sums, covariances, strict=True)]
 
 
 def scores_of(block: Block, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ MODULE_CANDIDATES, FEWEST_IN_MODULE = 60, 4
 LEAST_MODULE_CORRELATION = 0.3
 # No correlation is this many standard errors by chance, even among 20,000 genes.
 SURE = 4.5
+NEGLIGIBLE = 1e-20
 
 
 class Residuals(NamedTuple):
@@ -63,15 +64,20 @@ def posterior_direction(loadings: np.ndarray, evidence: Evidence) -> np.ndarray:
 
     communality = np.einsum("ij,ij->i", loadings, loadings)
     guides = communality > LEAST_COMMUNALITY
-    axes = loadings[guides] / np.sqrt(communality[guides, None])
+    lengths = np.sqrt(communality[guides], dtype=np.float64)
     unexplained = np.eye(len(gradient)) - information @ background
-    along = axes @ (unexplained @ gradient)
-    precision = np.einsum("ij,ij->i", axes @ (unexplained @ information).astype(axes.dtype), axes) + 1 / SINGLE_VARIANCE
+    # Each guide's axis is its loadings over their length. Dividing last spares a copy of them all.
+    along = (loadings @ (unexplained @ gradient).astype(loadings.dtype))[guides] / lengths
+    curvature = np.einsum("ij,ij->i", loadings @ (unexplained @ information).astype(loadings.dtype), loadings)
+    precision = curvature[guides] / lengths**2 + 1 / SINGLE_VARIANCE
     prior = communality[guides] / communality[guides].sum()
     fits = background_fit + np.log(prior) + (along**2 / precision - np.log(SINGLE_VARIANCE * precision)) / 2
     chances = softmax(np.append(fits, diffuse_fit))
 
-    single = unexplained.T @ ((chances[:-1] * along / precision) @ axes)
+    shares = np.zeros(len(loadings), loadings.dtype)
+    # A share too small for single precision would be a subnormal number, and those are slow.
+    shares[guides] = np.where(chances[:-1] > NEGLIGIBLE, chances[:-1], 0) * along / precision / lengths
+    single = unexplained.T @ (shares @ loadings)
     effects = (chances[-1] * diffuse + (1 - chances[-1]) * background) @ gradient + single
     return effects / (np.linalg.norm(effects) or 1)
 
