@@ -3,13 +3,18 @@ import pytest
 from numpy.testing import assert_allclose
 from references.cox_cases import simulate, survival_of
 
-from lungsig.kernels.cox_forward import held_out_likelihoods
+from lungsig.kernels.cox_forward import Candidates, Split
 from lungsig.kernels.cox_likelihood import hazard_at, log_likelihood, risk_sets
+from lungsig.kernels.lanes import WIDTH
 from lungsig.stats.cox import fit_cox
 
 VALUES, Y = simulate(150, 40)
 TRAINING = np.arange(150) % 3 > 0
 SETS = risk_sets(survival_of(Y), TRAINING), risk_sets(survival_of(Y), ~TRAINING)
+
+
+def held_out_likelihoods(model, candidates, *sets):
+    return Split(model, *sets).likelihoods(Candidates(candidates, model.shape[1]))
 
 
 def alone(values):
@@ -23,11 +28,19 @@ def test_matches_single_fits_on_ordinary_skewed_constant_and_copied_genes(terms)
     candidates = np.c_[VALUES, np.exp(4 * VALUES), np.full(150, 0.1), Y["stratum"]]
     expected = [alone(np.c_[model, gene]) for gene in candidates.T]
     assert_allclose(held_out_likelihoods(model, candidates, *SETS), expected, rtol=1e-5)
+    assert_allclose([Split(model, *SETS).likelihood(gene) for gene in candidates.T], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-30, 0), (1e30, 0), (1, 1e6)])
+def test_single_precision_loses_nothing_to_the_unit_of_a_gene(scale, shift):
+    model, candidates = VALUES[:, :3].copy(), VALUES[:, 3:].astype(np.float64)
+    expected = [alone(np.c_[model, gene]) for gene in candidates.T]
+    assert_allclose(held_out_likelihoods(model, candidates * scale + shift, *SETS), expected, rtol=2e-6)
 
 
 def test_a_separating_term_is_the_same_for_every_candidate():
     rare = ~Y["event"] & TRAINING & (np.arange(150) < 30)
     rare[np.flatnonzero(Y["event"] & ~TRAINING)[0]] = True
-    candidates = np.c_[VALUES[:, [5] * 16], VALUES[:, [5]], np.exp(4 * VALUES[:, :15])]
+    candidates = np.c_[VALUES[:, [5] * WIDTH], VALUES[:, [5]], np.exp(4 * VALUES[:, :15])]
     likelihoods = held_out_likelihoods(np.c_[rare, VALUES[:, 0]], candidates, *SETS)
-    assert_allclose(likelihoods[16], likelihoods[0], rtol=1e-6)
+    assert_allclose(likelihoods[WIDTH], likelihoods[0], rtol=1e-6)

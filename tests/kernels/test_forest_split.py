@@ -7,7 +7,7 @@ from statsmodels.duration.survfunc import survdiff
 
 from lungsig.cohort.arrays import Survival, outcome_array
 from lungsig.kernels.forest_growth import sort_sample
-from lungsig.kernels.forest_split import CUT, EXCESS, LEFT, VARIANCE, best_split, describe_node, sweep
+from lungsig.kernels.forest_split import CUT, EXCESS, LEFT, VARIANCE, best_split, describe_node, make_room, sweep
 
 
 def tied_sample(seed, patients, genes=1, strata=1):
@@ -24,16 +24,16 @@ def root_of(sample):
 
 
 def swept(sample, cuts):
-    tally = np.zeros((4, 32), np.float32)
-    tally[CUT, : len(cuts)] = cuts
-    sweep(sample.columns, 0, 0, *root_of(sample), tally, len(cuts))
-    return tally[:, : len(cuts)]
+    tally = np.zeros((4, 32, 2), np.float32)
+    tally[CUT, : len(cuts), 1] = cuts
+    sweep(sample.columns, (0, 0), *root_of(sample), tally, len(cuts), 0.0)
+    return tally[:, : len(cuts), 1]
 
 
 def split(sample, mtry, cuts, seed=0):
     rows, terms, ends = root_of(sample)
-    room = np.arange(len(sample.columns)), np.empty_like(rows), np.zeros((4, 32), np.float32)
-    return best_split(sample.columns, rows, terms, ends, mtry, cuts, *room, np.random.default_rng(seed))
+    room = make_room(len(sample.columns), len(rows), cuts)
+    return best_split(sample.columns, rows, terms, ends, mtry, cuts, room, np.random.default_rng(seed))
 
 
 def log_rank(sample, left):

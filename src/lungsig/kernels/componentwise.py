@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lungsig.kernels.algebra import dot
 from lungsig.kernels.cox_likelihood import RiskSets, hazard_at
-from lungsig.kernels.cox_newton import dot
 from lungsig.kernels.jit import kernel
 
 # When more than this share of the genes must be looked at in one step, the bounds are renewed.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lungsig.errors import InputError
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.algebra import clear
+from lungsig.kernels.jit import helper, kernel
 
 
 def concordance(
@@ -44,12 +45,17 @@ def concordance(
         raise InputError("Concordance got missing risks or times. Leave those patients out.")
     (rows,) = np.broadcast_shapes(len(risk), len(weights))
     sizes = np.bincount(groups, minlength=1)
+    if not rows:
+        return np.zeros((0, len(sizes))), np.zeros((0, len(sizes)))
     order = np.lexsort((event, -time, -groups))
     risk, groups = risk.take(order, axis=1), groups[order]
     ranks = _rank_within_groups(risk, np.argsort(risk), groups, np.cumsum(sizes) - sizes)
-    weights = weights.take(order, axis=1).astype(np.float64, copy=False)
-    concordant, comparable = np.zeros((2, rows, len(sizes)))
-    _count_pairs(time[order], event[order], groups, case_weights[order], ranks, weights, concordant, comparable)
+    # Rows of weights that share their risks are swept together.
+    weights = weights.T[None] if len(risk) == 1 else weights[:, :, None]
+    weights = np.ascontiguousarray(weights[:, order], np.float64)
+    pairs = np.zeros((2, len(risk), len(sizes), weights.shape[2]))
+    _count_pairs(time[order], event[order], groups, case_weights[order], ranks, weights, pairs)
+    concordant, comparable = pairs.swapaxes(2, 3).reshape(2, rows, len(sizes))
     return concordant, comparable
 
 
@@ -58,9 +64,11 @@ def _rank_within_groups(
     risk: np.ndarray, by_risk: np.ndarray, groups: np.ndarray, group_starts: np.ndarray
 ) -> np.ndarray:
     """Rank from 1 by group, then by risk. Equal risks in a group share a rank."""
-    ranks = np.empty_like(by_risk)
+    ranks = np.empty(risk.shape, np.int64)
+    last_rank, last_risk = np.empty(len(group_starts), np.int64), np.empty(len(group_starts))
     for row in range(len(risk)):
-        last_rank, last_risk = group_starts.copy(), np.full(len(group_starts), np.nan)
+        for group in range(len(group_starts)):
+            last_rank[group], last_risk[group] = group_starts[group], np.nan
         for patient in by_risk[row]:
             group = groups[patient]
             last_rank[group] += risk[row, patient] != last_risk[group]
@@ -76,35 +84,49 @@ def _count_pairs(
     case_weights: np.ndarray,
     ranks: np.ndarray,
     weights: np.ndarray,
-    concordant: np.ndarray,
-    comparable: np.ndarray,
+    pairs: np.ndarray,
 ) -> None:
     """Sweep from the last time to the first, with those who outlive it in a Fenwick tree over their ranks.
 
+    `weights` has shape (rows of ranks or 1, patients, weightings), and `pairs` (2, rows, groups, weightings).
     Groups come in falling order, so finished ones lie above every rank still asked for and need no clearing.
     """
-    patients = len(time)
-    for row in range(len(concordant)):
-        rank, weight = ranks[row % len(ranks)], weights[row % len(weights)]
-        fenwick, at_rank = np.zeros(patients + 1), np.zeros(patients + 1)
-        entered, outliving = 0, 0.0
+    patients, weightings = weights.shape[1:]
+    fenwick, at_rank = np.empty((patients + 1, weightings)), np.empty((patients + 1, weightings))
+    outliving, lower = np.empty((1, weightings)), np.empty((1, weightings))
+    for row in range(len(ranks)):
+        rank, weight = ranks[row], weights[row % len(weights)]
+        clear(fenwick)
+        clear(at_rank)
+        entered = 0
         for case in range(patients):
-            if groups[case] != groups[entered]:
-                entered, outliving = case, 0.0
-            if not event[case] or weight[case] == 0:
+            group = groups[case]
+            if case == 0 or group != groups[entered]:
+                entered = case
+                clear(outliving)
+            if not event[case]:
                 continue
             while not event[entered] or time[entered] > time[case]:
-                if weight[entered] != 0:
-                    outliving += weight[entered]
-                    node = rank[entered]
-                    at_rank[node] += weight[entered]
-                    while node <= patients:
-                        fenwick[node] += weight[entered]
-                        node += node & -node
+                node = rank[entered]
+                _add(outliving[0], weight[entered])
+                _add(at_rank[node], weight[entered])
+                while node <= patients:
+                    _add(fenwick[node], weight[entered])
+                    node += node & -node
                 entered += 1
-            lower, node = at_rank[rank[case]] / 2, rank[case] - 1
+            node = rank[case] - 1
+            for k in range(weightings):
+                lower[0, k] = at_rank[node + 1, k] / 2
             while node > 0:
-                lower += fenwick[node]
+                _add(lower[0], fenwick[node])
                 node &= node - 1
-            concordant[row, groups[case]] += weight[case] * case_weights[case] * lower
-            comparable[row, groups[case]] += weight[case] * case_weights[case] * outliving
+            for k in range(weightings):
+                pairs[0, row, group, k] += weight[case, k] * case_weights[case] * lower[0, k]
+                pairs[1, row, group, k] += weight[case, k] * case_weights[case] * outliving[0, k]
+
+
+@helper
+def _add(target: np.ndarray, vector: np.ndarray) -> None:
+    target[0] += vector[0]  # Often there is no more, and a loop would cost more to start than to run.
+    for k in range(np.uint64(1), np.uint64(len(target))):
+        target[k] += vector[k]

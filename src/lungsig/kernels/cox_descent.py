@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lungsig.kernels.cox_likelihood import RiskSets, hazard_at, log_likelihood, predictor
-from lungsig.kernels.cox_newton import dot, solve, whiten
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.algebra import add, copy, dot, solve, whiten
+from lungsig.kernels.cox_likelihood import RiskSets, add_predictor, hazard_at, log_likelihood
+from lungsig.kernels.jit import helper, kernel
 from lungsig.kernels.lasso import sweep
 
 _MAX_SWEEPS = 2_000
@@ -35,47 +35,53 @@ def descend(
     Return the coefficients and each patient's martingale residual. It stops when a sweep's squared steps,
     in units of standard errors, sum to less than `tolerance`.
     """
-    eta = predictor(columns, coef)
-    objective, expected = _evaluate(eta, sets, l1, l2, coef)
-    past = np.empty((_MEMORY + 1, len(coef)))
-    remembered, caution = 0, 1.0
-    for _ in range(_MAX_SWEEPS):
-        trial, trial_eta = coef.copy(), eta.copy()
-        moved = sweep(columns, sets.observed - expected, caution * expected, l1, l2, trial, trial_eta)
-        trial_objective, trial_expected = _evaluate(trial_eta, sets, l1, l2, trial)
-        if not trial_objective >= objective - 1e-12 * abs(objective):
+    width, size = columns.shape
+    best, trial, past = np.empty(width), np.empty(width), np.empty((_MEMORY + 1, width))
+    eta, trial_eta, residual, variance = np.empty(size), np.zeros(size), np.empty(size), np.empty(size)
+    copy(coef, trial)
+    add_predictor(columns, trial, trial_eta)
+    objective, expected, moved = -np.inf, np.zeros(size), np.inf
+    sweeps, remembered, caution, swept = 0, 0, 1.0, False
+    while True:
+        # The trial is the start, the end of a sweep or an extrapolation.
+        hazard = hazard_at(trial_eta, sets)
+        trial_objective = log_likelihood(trial_eta, sets, hazard) - _penalty(l1, l2, trial)
+        gains = trial_objective >= objective - 1e-12 * abs(objective) if swept else trial_objective > objective
+        if gains or not sweeps:
+            objective, expected = trial_objective, hazard.expected
+            copy(trial, best)
+            copy(trial_eta, eta)
+        for i in range(size):
+            residual[i] = sets.observed[i] - expected[i]
+        if sweeps == _MAX_SWEEPS or (swept and gains and moved * caution < tolerance):
+            return best, residual
+        if swept and not gains:
             # The quadratic approximation overshot, so take shorter steps.
             remembered, caution = 0, 2 * caution
-            continue
-        coef, eta, objective, expected = trial, trial_eta, trial_objective, trial_expected
-        if moved * caution < tolerance:
-            break
-        caution = max(1.0, caution / 2)
-        for j in range(len(coef)):
-            past[remembered, j] = coef[j]
-        remembered += 1
-        if remembered > _MEMORY:
-            trial = _extrapolate(past)
-            trial_eta = predictor(columns, trial)
-            trial_objective, trial_expected = _evaluate(trial_eta, sets, l1, l2, trial)
-            if trial_objective > objective:
-                coef, eta, objective, expected = trial, trial_eta, trial_objective, trial_expected
-            for j in range(len(coef)):
-                past[0, j] = coef[j]
-            remembered = 1
-    return coef, sets.observed - expected
+        elif sweeps:
+            caution = max(1.0, caution / 2) if swept else caution
+            copy(best, past[remembered])
+            remembered += 1
+
+        swept = remembered <= _MEMORY
+        if swept:
+            copy(best, trial)
+            copy(eta, trial_eta)
+            for i in range(size):
+                variance[i] = caution * expected[i]
+            moved = sweep(columns, residual, variance, l1, l2, trial, trial_eta)
+            sweeps += 1
+        else:
+            trial, trial_eta, remembered = _extrapolate(past), np.zeros(size), 0
+            add_predictor(columns, trial, trial_eta)
 
 
-@kernel
-def _evaluate(
-    eta: np.ndarray, sets: RiskSets, l1: np.ndarray, l2: np.ndarray, coef: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Return the penalised log likelihood, and each patient's expected events."""
-    hazard = hazard_at(eta, sets)
-    objective = log_likelihood(eta, sets, hazard)
+@helper
+def _penalty(l1: np.ndarray, l2: np.ndarray, coef: np.ndarray) -> float:
+    total = 0.0
     for j in range(len(coef)):
-        objective -= l1[j] * abs(coef[j]) + 0.5 * l2[j] * coef[j] ** 2
-    return objective, hazard.expected
+        total += l1[j] * abs(coef[j]) + 0.5 * l2[j] * coef[j] * coef[j]
+    return total
 
 
 @kernel
@@ -83,21 +89,21 @@ def _extrapolate(past: np.ndarray) -> np.ndarray:
     """Mix the rows of `past` with weights that sum to 1, chosen so that the same mix of their steps is shortest."""
     count, width = len(past) - 1, past.shape[1]
     steps, products, floor = np.empty((count, width)), np.empty((count, count)), np.empty(count)
+    ones, weights, mix = np.empty(count), np.empty(count), np.zeros(width)
     for a in range(count):
         for j in range(width):
             steps[a, j] = past[a + 1, j] - past[a, j]
         for b in range(a + 1):
             products[a, b] = products[b, a] = dot(steps[a], steps[b])
-        floor[a] = 1e-13 * products[a, a]
+        floor[a], ones[a] = 1e-13 * products[a, a], 1.0
         products[a, a] *= 1 + 1e-10
-    weights = solve(whiten(products, floor), np.ones(count))
-    return predictor(past[1:], weights / weights.sum())
+    solve(whiten(products, floor), ones, weights)
+    for a in range(count):
+        add(mix, weights[a] / dot(weights, ones), past[a + 1])
+    return mix
 
 
-@kernel
 def likelihood_of(risk: np.ndarray, sets: RiskSets) -> float:
     """Return the log likelihood of a linear predictor that is in the order of the data."""
-    eta = np.empty(len(sets.rows))
-    for i in range(len(eta)):
-        eta[i] = risk[sets.rows[i]]
+    eta = risk[sets.rows].astype(np.float64, copy=False)
     return log_likelihood(eta, sets, hazard_at(eta, sets))

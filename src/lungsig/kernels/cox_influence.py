@@ -15,14 +15,17 @@ def leave_one_out(columns: np.ndarray, coef: np.ndarray, sets: RiskSets) -> np.n
     """
     blocks, size = sets.blocks, columns.shape[1]
     result, mean, variance = np.empty((2, len(columns), size)), np.zeros(size), np.zeros(size)
+    eta = np.empty(size)
     for j in range(len(columns)):
         x = columns[j]
-        hazard = hazard_at(coef[j] * x, sets)
+        for i in range(size):
+            eta[i] = coef[j] * x[i]
+        hazard = hazard_at(eta, sets)
         risk, inverse, expected = hazard.risk, hazard.inverse, hazard.expected
         information = sum1 = sum2 = 0.0
         for block in range(len(blocks)):
             start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-            sum1, sum2, tied1, tied2 = sum1 * hazard.carry[block], sum2 * hazard.carry[block], 0.0, 0.0
+            sum1, sum2, tied1, tied2 = sum1 * hazard.carry[start], sum2 * hazard.carry[start], 0.0, 0.0
             for i in range(start, first):
                 sum1, sum2 = sum1 + risk[i] * x[i], sum2 + risk[i] * x[i] ** 2
             for i in range(first, stop):
@@ -56,6 +59,6 @@ def leave_one_out(columns: np.ndarray, coef: np.ndarray, sets: RiskSets) -> np.n
                 reach = died * ((x[i] - centre) ** 2 + spread) + max(expected[i], 0.25) * (distance + usual)
                 result[0, j, i] = (coef[j] * left - score) / np.sqrt(left)
                 result[1, j, i] = np.sqrt(reach / left)
-            carry = hazard.carry[block]
+            carry = hazard.carry[start]
             means, squares, variances = means * carry, squares * carry, variances * carry
     return result

@@ -4,71 +4,75 @@ Arguments are tiles with a row per sorted patient. A lane whose predictor is out
 and its caller hands it to `cox_newton`.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 
-from lungsig.kernels.cox_likelihood import RiskSets
-from lungsig.kernels.exponential import FACTORS_PER_LOG, moderate_exp
-from lungsig.kernels.jit import kernel
-from lungsig.kernels.lanes import WIDTH, broadcast, load, store
+from lungsig.kernels.exponential import MAX_PREDICTOR
+from lungsig.kernels.jit import helper
+from lungsig.kernels.lanes import broadcast, if_at_most, load, power_of_two, store
+
+# Adding this in single precision leaves no room for a fraction.
+_ROUNDER = 1.5 * 2**23
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(6, -1, -1))
+_FACTORS_PER_LOG = 4
 
 
-@kernel
-def exponentiate(eta: np.ndarray, risk: np.ndarray) -> None:
-    source, target = eta.reshape(-1), risk.reshape(-1)
-    for i in range(len(source)):
-        target[i] = moderate_exp(source[i])
+@helper
+def exponentiate(x: Any) -> Any:
+    """Return e**x in single precision, or NaN beyond `MAX_PREDICTOR`."""
+    doublings = (x * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
+    rest = x - doublings * math.log(2)
+    series = broadcast(_TAYLOR[0])
+    for coefficient in _TAYLOR[1:]:
+        series = series * rest + coefficient
+    return if_at_most(x * x, MAX_PREDICTOR**2, series * power_of_two(doublings), np.nan)
 
 
-@kernel
-def invert_sums(risk: np.ndarray, sets: RiskSets, inverse: np.ndarray) -> None:
+@helper
+def invert_sums(risk: np.ndarray, blocks: np.ndarray, opens: np.ndarray, inverse: np.ndarray) -> None:
     """Write 1 over each event's risk-set sum to its row of `inverse`."""
-    total = broadcast(0.0)
-    for block in range(len(sets.blocks)):
-        start, first, stop = sets.blocks[block, 0], sets.blocks[block, 1], sets.blocks[block, 2]
-        if sets.opens[block]:
-            total = broadcast(0.0)
+    total = broadcast(0)
+    for block in range(len(blocks)):
+        start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
+        if opens[block]:
+            total = broadcast(0)
         for i in range(start, first):
-            total += load(risk, i, 0)
-        tied = broadcast(0.0)
+            total += load(risk, i)
+        tied = broadcast(0)
         for i in range(first, stop):
-            tied += load(risk, i, 0)
+            tied += load(risk, i)
         for i in range(first, stop):
-            store(inverse, i, 1.0 / (total + tied * ((stop - i) / (stop - first))))
+            store(inverse, i, 1 / (total + tied * ((stop - i) / (stop - first))))
         total += tied
 
 
-@kernel
-def residuals(risk: np.ndarray, inverse: np.ndarray, sets: RiskSets, out: np.ndarray) -> None:
-    """Write each patient's observed less expected events to `out`."""
-    cumulative = broadcast(0.0)
-    for block in range(len(sets.blocks) - 1, -1, -1):
-        start, first, stop = sets.blocks[block, 0], sets.blocks[block, 1], sets.blocks[block, 2]
+@helper
+def to_residuals(risk: np.ndarray, inverse: np.ndarray, blocks: np.ndarray, opens: np.ndarray) -> None:
+    """Replace each patient's risk with their observed less expected events."""
+    cumulative = broadcast(0)
+    for block in range(len(blocks) - 1, -1, -1):
+        start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
         for_tied = cumulative
         for i in range(first, stop):
-            cumulative += load(inverse, i, 0)
-            for_tied += load(inverse, i, 0) * ((stop - i) / (stop - first))
+            cumulative += load(inverse, i)
+            for_tied += load(inverse, i) * ((stop - i) / (stop - first))
         for i in range(first, stop):
-            store(out, i, 1.0 - load(risk, i, 0) * for_tied)
+            store(risk, i, 1 - load(risk, i) * for_tied)
         for i in range(start, first):
-            store(out, i, 0.0 - load(risk, i, 0) * cumulative)
-        if sets.opens[block]:
-            cumulative = broadcast(0.0)
+            store(risk, i, 0 - load(risk, i) * cumulative)
+        if opens[block]:
+            cumulative = broadcast(0)
 
 
-@kernel
-def log_likelihoods(eta: np.ndarray, inverse: np.ndarray, sets: RiskSets) -> np.ndarray:
-    """Return each lane's log likelihood. Logarithms are slow, so one serves several events."""
-    result, scratch = np.zeros(WIDTH), np.empty((2, WIDTH))
-    total, product, factors = broadcast(0.0), broadcast(1.0), 0
-    for i in range(len(eta)):
-        if sets.observed[i]:
-            total += load(eta, i, 0)
-            product *= load(inverse, i, 0)
-            factors += 1
-        if factors == FACTORS_PER_LOG or i == len(eta) - 1:
-            store(scratch, 0, total)
-            store(scratch, 1, product)
-            for lane in range(WIDTH):
-                result[lane] += scratch[0, lane] + np.log(scratch[1, lane])
-            total, product, factors = broadcast(0.0), broadcast(1.0), 0
-    return result
+@helper
+def log_likelihood_of(lane: int, risk: np.ndarray, inverse: np.ndarray, events: np.ndarray) -> float:
+    """Return one lane's log likelihood. Logarithms are slow, so one serves several events."""
+    total, product = 0.0, 1.0
+    for event in range(len(events)):
+        i = events[event, 0]
+        product *= np.float64(risk[i, lane]) * inverse[i, lane]
+        if (event + 1) % _FACTORS_PER_LOG == 0:
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lungsig.cohort.arrays import Survival
 from lungsig.kernels.exponential import exp
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel, read_only
 
 
 class RiskSets(NamedTuple):
@@ -26,6 +26,7 @@ class RiskSets(NamedTuple):
     shared: np.ndarray  # (patients,), `observed` averaged over tied events, as Efron's method has it
     blocks: np.ndarray  # (blocks, 3): start, first_event, stop
     opens: np.ndarray  # (blocks,), whether the block is the first of its stratum
+    events: np.ndarray  # (events, 3): the patient, and their block's first_event and stop
 
 
 class Hazard(NamedTuple):
@@ -33,7 +34,7 @@ class Hazard(NamedTuple):
 
     risk: np.ndarray  # (patients,), weight * exp(predictor - shift)
     shift: np.ndarray  # (patients,), what keeps the exponential in range
-    carry: np.ndarray  # (blocks,), the factor that brings a running sum into this block
+    carry: np.ndarray  # (patients,), the factor that brings a running sum to this patient: 1 inside a block
     inverse: np.ndarray  # (patients,), for an event, 1 over the sum of `risk` in its risk set
     expected: np.ndarray  # (patients,), the expected part of `observed`
 
@@ -69,30 +70,30 @@ def group(order: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.nda
             blocks[block_count - 1, 2] = stop = count + 1
             last_event = i
         count += 1
+    events, event_count = np.empty((size, 3), np.int64), 0
     for block in range(block_count):
         first, end, total = blocks[block, 1], blocks[block, 2], 0.0
         for i in range(first, end):
             total += weight[i]
         for i in range(first, end):
             shared[i] = total / (end - first)
-    return RiskSets(
-        rows[:stop], weight[:stop], observed[:stop], shared[:stop], blocks[:block_count], opens[:block_count]
-    )
+            events[event_count, 0], events[event_count, 1], events[event_count, 2] = i, first, end
+            event_count += 1
+    blocks, opens, events = blocks[:block_count], opens[:block_count], events[:event_count]
+    return RiskSets(rows[:stop], weight[:stop], observed[:stop], shared[:stop], blocks, opens, events)
 
 
 def columns_of(values: np.ndarray, sets: RiskSets) -> np.ndarray:
-    """Call `centred_columns` with one type of array, so that it is compiled once."""
-    return centred_columns(np.require(values, np.float64, ["C", "W"]), sets)
+    """Turn `values` into float64 `columns`, centred in each stratum. A constant comes out as exactly 0."""
+    return _centred_columns(read_only(np.asarray(values, np.float64)), sets.rows, sets.blocks, sets.opens)
 
 
 @kernel
-def centred_columns(values: np.ndarray, sets: RiskSets) -> np.ndarray:
-    """Turn `values` into float64 `columns`, centred in each stratum. A constant comes out as exactly 0."""
-    rows, blocks = sets.rows, sets.blocks
+def _centred_columns(values: np.ndarray, rows: np.ndarray, blocks: np.ndarray, opens: np.ndarray) -> np.ndarray:
     columns = np.empty((values.shape[1], len(rows)))
     stop = len(rows)
     for block in range(len(blocks) - 1, -1, -1):
-        if sets.opens[block]:
+        if opens[block]:
             start = blocks[block, 0]
             stratum = rows[start:stop]
             for j in range(len(columns)):
@@ -106,90 +107,102 @@ def centred_columns(values: np.ndarray, sets: RiskSets) -> np.ndarray:
     return columns
 
 
-@kernel
+@helper
 def add_predictor(columns: np.ndarray, coef: np.ndarray, eta: np.ndarray) -> None:
-    for j in range(len(coef)):
-        weight = coef[j]
+    """Add `coef @ columns` to `eta`, two columns at a time so that they share each update."""
+    for j in range(0, len(coef), 2):
+        k = min(j + 1, len(coef) - 1)
+        first, second = coef[j], coef[k] if k > j else 0.0
         for i in range(len(eta)):
-            eta[i] += weight * columns[j, i]
+            eta[i] += first * columns[j, i] + second * columns[k, i]
 
 
-@kernel
-def predictor(columns: np.ndarray, coef: np.ndarray) -> np.ndarray:
-    eta = np.zeros(columns.shape[1])
-    add_predictor(columns, coef, eta)
-    return eta
+@helper
+def _sum_risk_sets(
+    values: np.ndarray, risk: np.ndarray, carry: np.ndarray, events: np.ndarray, running: np.ndarray, out: np.ndarray
+) -> None:
+    """Write each event's sum of `risk * values` over its risk set to `out`. `running` is room for every patient."""
+    total = 0.0
+    for i in range(len(risk)):
+        total = total * carry[i] + risk[i] * values[i]
+        running[i] = total
+    read_at_events(running, carry, events, out)
+
+
+@helper
+def read_at_events(running: np.ndarray, carry: np.ndarray, events: np.ndarray, out: np.ndarray) -> None:
+    """Write each event's sum over its risk set to `out`, given the `running` sum along the patients."""
+    for event in range(len(events)):
+        i, first, stop = events[event, 0], events[event, 1], events[event, 2]
+        out[event] = running[stop - 1]
+        if i > first:  # By Efron's method, each further tied event sees one equal share fewer of them all.
+            before = running[first - 1] * carry[first] if first else 0.0
+            out[event] = (out[event] * (stop - i) + before * (i - first)) / (stop - first)
+
+
+@helper
+def _sum_while_at_risk(steps: np.ndarray, carry: np.ndarray, events: np.ndarray, out: np.ndarray) -> None:
+    """Write to `out` each patient's sum of `steps` over the events at which they are at risk."""
+    for i in range(len(out)):
+        out[i] = 0.0
+    for event in range(len(events)):
+        i, first, stop = events[event, 0], events[event, 1], events[event, 2]
+        left_out = steps[event] * (i - first) / (stop - first)
+        out[stop - 1] += steps[event] - left_out
+        if i > first > 0:
+            out[first - 1] += left_out * carry[first]
+    for i in range(len(out) - 1, 0, -1):
+        out[i - 1] += out[i] * carry[i]
 
 
 @kernel
 def hazard_at(eta: np.ndarray, sets: RiskSets) -> Hazard:
-    size, blocks, shared, weight = len(eta), sets.blocks, sets.shared, sets.weight
-    risk, shift, inverse, expected = np.empty(size), np.empty(size), np.zeros(size), np.empty(size)
-    carry = np.empty(len(blocks))
+    size, blocks, events = len(eta), sets.blocks, sets.events
+    risk, shift, carry, expected = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    inverse, steps = np.zeros(size), np.empty(len(events))
 
     # One shift for all would lose the late risk sets to underflow when an outlier dies early.
     level = 0.0
     for block in range(len(blocks)):
-        start, stop = blocks[block, 0], blocks[block, 2]
-        top = eta[start]
-        for i in range(start + 1, stop):
-            top = max(top, eta[i])
-        if sets.opens[block]:
-            carry[block], level = 0.0, top
-        elif top > level + 100:
-            carry[block], level = np.exp(level - top), top
-        else:
-            carry[block] = 1.0
-        for i in range(start, stop):
-            shift[i] = level
+        i = start = blocks[block, 0]
+        factor, level = (0.0, eta[start]) if sets.opens[block] else (1.0, level)
+        while i < blocks[block, 2]:
+            if eta[i] > level + 100:
+                factor, level, i = factor * np.exp(level - eta[i]), eta[i], start
+            shift[i], carry[i] = level, 1.0
+            i += 1
+        carry[start] = factor
     for i in range(size):
-        risk[i] = weight[i] * exp(eta[i] - shift[i])
+        risk[i] = exp(eta[i] - shift[i])
 
-    total = 0.0
-    for block in range(len(blocks)):
-        start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-        total *= carry[block]
-        for i in range(start, first):
-            total += risk[i]
-        tied = 0.0
-        for i in range(first, stop):
-            tied += risk[i]
-        for i in range(first, stop):
-            inverse[i] = 1 / (total + tied * (stop - i) / (stop - first))
-        total += tied
-
-    cumulative = 0.0
-    for block in range(len(blocks) - 1, -1, -1):
-        start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-        for_tied = cumulative
-        for i in range(first, stop):
-            cumulative += shared[i] * inverse[i]
-            for_tied += shared[i] * inverse[i] * (stop - i) / (stop - first)
-        for i in range(start, stop):
-            expected[i] = risk[i] * (cumulative if i < first else for_tied)
-        cumulative *= carry[block]
+    _sum_risk_sets(sets.weight, risk, carry, events, expected, steps)
+    for event in range(len(events)):
+        i = events[event, 0]
+        inverse[i] = 1 / steps[event]
+        steps[event] = sets.shared[i] * inverse[i]
+    _sum_while_at_risk(steps, carry, events, expected)
+    for i in range(size):
+        risk[i] *= sets.weight[i]
+        expected[i] *= risk[i]
     return Hazard(risk, shift, carry, inverse, expected)
 
 
 @kernel
 def log_likelihood(eta: np.ndarray, sets: RiskSets, hazard: Hazard) -> float:
     total = 0.0
-    for block in range(len(sets.blocks)):
-        for i in range(sets.blocks[block, 1], sets.blocks[block, 2]):
-            total += sets.observed[i] * (eta[i] - hazard.shift[i])
-            total += sets.shared[i] * np.log(hazard.inverse[i])
+    for event in range(len(sets.events)):
+        i = sets.events[event, 0]
+        total += sets.observed[i] * (eta[i] - hazard.shift[i]) + sets.shared[i] * np.log(hazard.inverse[i])
     return total
 
 
-@kernel
-def score(columns: np.ndarray, sets: RiskSets, hazard: Hazard) -> np.ndarray:
-    gradient, observed, expected = np.empty(len(columns)), sets.observed, hazard.expected
+@helper
+def score(columns: np.ndarray, observed: np.ndarray, expected: np.ndarray, out: np.ndarray) -> None:
     for j in range(len(columns)):
         total = 0.0
-        for i in range(columns.shape[1]):
+        for i in range(len(observed)):
             total += columns[j, i] * (observed[i] - expected[i])
-        gradient[j] = total
-    return gradient
+        out[j] = total
 
 
 @kernel
@@ -198,44 +211,14 @@ def curvature(columns: np.ndarray, sets: RiskSets, hazard: Hazard) -> np.ndarray
 
     The information between any column x and column j is then `x @ result[j]`.
     """
-    blocks, shared, risk, inverse = sets.blocks, sets.shared, hazard.risk, hazard.inverse
-    result = np.empty_like(columns)
+    result, steps = np.empty(columns.shape), np.empty(len(sets.events))
     for j in range(len(columns)):
-        total = 0.0
-        for block in range(len(blocks)):
-            start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-            total *= hazard.carry[block]
-            for i in range(start, first):
-                total += risk[i] * columns[j, i]
-            tied = 0.0
-            for i in range(first, stop):
-                tied += risk[i] * columns[j, i]
-            for i in range(first, stop):
-                mean = (total + tied * (stop - i) / (stop - first)) * inverse[i]
-                result[j, i] = mean * shared[i] * inverse[i]
-            total += tied
-        cumulative = 0.0
-        for block in range(len(blocks) - 1, -1, -1):
-            start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-            for_tied = cumulative
-            for i in range(first, stop):
-                cumulative += result[j, i]
-                for_tied += result[j, i] * (stop - i) / (stop - first)
-            for i in range(start, stop):
-                pull = cumulative if i < first else for_tied
-                result[j, i] = hazard.expected[i] * columns[j, i] - risk[i] * pull
-            cumulative *= hazard.carry[block]
+        pull = result[j]
+        _sum_risk_sets(columns[j], hazard.risk, hazard.carry, sets.events, pull, steps)
+        for event in range(len(steps)):
+            i = sets.events[event, 0]
+            steps[event] *= sets.shared[i] * hazard.inverse[i] * hazard.inverse[i]
+        _sum_while_at_risk(steps, hazard.carry, sets.events, pull)
+        for i in range(len(pull)):
+            pull[i] = hazard.expected[i] * columns[j, i] - hazard.risk[i] * pull[i]
     return result
-
-
-@kernel
-def information(columns: np.ndarray, sets: RiskSets, hazard: Hazard) -> np.ndarray:
-    curved = curvature(columns, sets, hazard)
-    matrix = np.empty((len(columns), len(columns)))
-    for j in range(len(columns)):
-        for k in range(j + 1):
-            total = 0.0
-            for i in range(columns.shape[1]):
-                total += columns[j, i] * curved[k, i]
-            matrix[j, k] = matrix[k, j] = total
-    return matrix

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lungsig.kernels.algebra import add, copy, dot, solve, weighted_products, whiten
 from lungsig.kernels.cox_likelihood import (
+    Hazard,
     RiskSets,
     add_predictor,
     hazard_at,
-    information,
     log_likelihood,
-    predictor,
+    read_at_events,
     score,
 )
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel
 
 # A column is redundant when the earlier ones leave less than this share of its sum of squares.
 REDUNDANT = 1e-11
@@ -30,49 +31,31 @@ class Solution(NamedTuple):
     flat: np.ndarray  # True for a redundant column, and for the one that completes a separation
 
 
-@kernel
-def whiten(matrix: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Invert the Cholesky factor of `matrix`, leaving out each column whose pivot is not above `floor`."""
-    size = len(matrix)
-    whitener = np.zeros((size, size))
-    for j in range(size):
-        pivot = matrix[j, j]
-        for k in range(j):
-            overlap = 0.0
-            for i in range(k + 1):
-                overlap += whitener[k, i] * matrix[j, i]
-            pivot -= overlap * overlap
-            for i in range(k + 1):
-                whitener[j, i] -= overlap * whitener[k, i]
-        whitener[j, j] = 1.0
-        scale = 1 / np.sqrt(pivot) if pivot > floor[j] else 0.0
-        for i in range(j + 1):
-            whitener[j, i] *= scale
-    return whitener
-
-
-@kernel
-def dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
-@kernel
-def solve(whitener: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-    white = np.empty(len(whitener))
-    for j in range(len(whitener)):
-        white[j] = dot(whitener[j], gradient)
-    return predictor(whitener, white)
-
-
-@kernel
+@helper
 def _largest(vector: np.ndarray) -> float:
     top = 0.0
-    for value in vector:
-        top = max(top, abs(value))
+    for i in range(len(vector)):
+        top = max(top, abs(vector[i]))
     return top
+
+
+@helper
+def _risk_set_sums(
+    columns: np.ndarray, sets: RiskSets, hazard: Hazard, running: np.ndarray, sums: np.ndarray, weights: np.ndarray
+) -> None:
+    """Write each column's sum of risk times value at each event, and the weights that make their squares means.
+
+    The columns advance together, since each one's running sum would wait for its last step.
+    """
+    for i in range(columns.shape[1]):
+        carry, risk = hazard.carry[i], hazard.risk[i]
+        for j in range(len(columns)):
+            running[i + 1, j] = running[i, j] * carry + risk * columns[j, i]
+    for j in range(len(columns)):
+        read_at_events(running[1:, j], hazard.carry, sets.events, sums[j])
+    for event in range(len(weights)):
+        i = sets.events[event, 0]
+        weights[event] = sets.shared[i] * hazard.inverse[i] * hazard.inverse[i]
 
 
 @kernel
@@ -81,37 +64,46 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.
 
     `offset` is added to the linear predictor.
     """
-    size = len(columns)
+    size, patients = columns.shape
     coef, step, trial = np.zeros(size), np.zeros(size), np.zeros(size)
     squares, floor, whitener = np.zeros(size), np.zeros(size), np.zeros((size, size))
-    best = likelihood = null = 0.0
+    eta, gradient = np.empty(patients), np.empty(size)
+    matrix, between = np.empty((size, size)), np.empty((size, size))
+    sums, sum_weights = np.empty((size, len(sets.events))), np.empty(len(sets.events))
+    running = np.zeros((patients + 1, size))
+    best = likelihood = null = event_weight = 0.0
+    for event in range(len(sets.events)):
+        event_weight += sets.shared[sets.events[event, 0]]
     # Tolerances are in units of a typical event's weight.
-    unit = dot(sets.weight, sets.shared) / max(dot(sets.shared, np.ones(len(sets.rows))), 1e-300)
+    unit = dot(sets.weight, sets.shared) / max(event_weight, 1e-300)
     gain = np.inf
     for evaluation in range(_MAX_EVALUATIONS):
-        eta = offset.copy()
+        copy(offset, eta)
         add_predictor(columns, trial, eta)
         hazard = hazard_at(eta, sets)
         objective = unpenalised = log_likelihood(eta, sets, hazard)
         for j in range(size):
-            objective -= 0.5 * penalty[j] * trial[j] ** 2
+            objective -= 0.5 * penalty[j] * trial[j] * trial[j]
         if evaluation and not objective >= best - 1e-11 * (abs(best) + unit):
             for j in range(size):
                 trial[j] = (trial[j] + coef[j]) / 2
             continue
 
-        gradient, matrix = score(columns, sets, hazard), information(columns, sets, hazard)
-        best, likelihood = objective, unpenalised
+        best, likelihood, largest = objective, unpenalised, _largest(eta)
+        score(columns, sets.observed, hazard.expected, gradient)
+        # The information is the risk sets' mean squares, less the squares of their means.
+        _risk_set_sums(columns, sets, hazard, running, sums, sum_weights)
+        weighted_products(columns, hazard.expected, matrix)
+        weighted_products(sums, sum_weights, between)
         for j in range(size):
             coef[j] = trial[j]
             gradient[j] -= penalty[j] * coef[j]
-            matrix[j, j] += penalty[j]
             if evaluation:
                 floor[j] = _ROUNDING * squares[j] if whitener[j, j] else np.inf
             else:
-                for i in range(len(eta)):
-                    squares[j] += hazard.expected[i] * columns[j, i] ** 2
-                floor[j] = REDUNDANT * squares[j]
+                squares[j], floor[j] = matrix[j, j], REDUNDANT * matrix[j, j]
+            add(matrix[j], -1.0, between[j, : j + 1])
+            matrix[j, j] += penalty[j]
         update, vanished = whiten(matrix, floor), False
         for j in range(size):
             vanished |= whitener[j, j] > 0 and update[j, j] == 0
@@ -119,17 +111,20 @@ def newton(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, offset: np.
             break
         if not evaluation:
             null = likelihood
-        whitener, step = update, solve(update, gradient)
+        whitener = update
+        solve(whitener, gradient, step)
         last_gain, gain = gain, dot(step, gradient)
         if gain <= 1e-16 * unit or max(gain, last_gain) <= 1e-9 * unit:
             break
         # A full step in a rare term can land on a plateau, where no information is left to steer by.
-        damping = min(1.0, (5 + _largest(eta)) / _largest(predictor(columns, step)))
+        change = np.zeros(patients)
+        add_predictor(columns, step, change)
+        damping = min(1.0, (5 + largest) / _largest(change))
         for j in range(size):
             trial[j] = coef[j] + damping * step[j]
 
     unsettled, flat = np.empty(size, np.bool_), np.empty(size, np.bool_)
     for j in range(size):
         unsettled[j] = abs(step[j]) > 1e-4 * (abs(coef[j]) + np.sqrt(unit / squares[j]))
-        flat[j] = whitener[j, j] == 0 or (unsettled[j] and whitener[j, j] ** 2 * squares[j] > 1e6)
+        flat[j] = whitener[j, j] == 0 or (unsettled[j] and whitener[j, j] * whitener[j, j] * squares[j] > 1e6)
     return Solution(coef, whitener, likelihood, null, unsettled, flat)

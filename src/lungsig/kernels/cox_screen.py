@@ -6,18 +6,22 @@ time, in arrays of shape (sorted patients, genes), and every innermost loop runs
 
 import numpy as np
 
-from lungsig.kernels.cox_likelihood import RiskSets, hazard_at, log_likelihood
+from lungsig.kernels.algebra import add, clear
+from lungsig.kernels.cox_likelihood import RiskSets, columns_of, hazard_at, log_likelihood
 from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.exponential import FACTORS_PER_LOG, moderate_exp
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel, read_only
+from lungsig.kernels.lanes import PER_CACHE_LINE, prefetch
 
 _BLOCK = 256
-_MAX_STEPS = 12
+# The steps in each round. Only the genes that have not settled go on to the next.
+_ROUNDS = 3, 2, 8
+# The rows of the result.
+COEF, ERROR, RATIO = range(3)
 # The rows of `_derivatives`. The skew is the information's derivative.
-SCORE, INFORMATION, SKEW, SQUARES = range(4)
+SCORE, INFORMATION, SKEW, SQUARES, LIKELIHOOD, PRODUCT = range(6)
 
 
-@kernel
 def screen(values: np.ndarray, sets: RiskSets) -> np.ndarray:
     """Return each column's coefficient, standard error and likelihood ratio, of shape (3, columns)."""
     result = np.full((3, values.shape[1]), np.nan)
@@ -25,140 +29,134 @@ def screen(values: np.ndarray, sets: RiskSets) -> np.ndarray:
         return result
     no_offset = np.zeros(len(sets.rows))
     null = log_likelihood(no_offset, sets, hazard_at(no_offset, sets))
-    room = np.empty((2, len(sets.rows) * min(_BLOCK, values.shape[1])))
-    for start in range(0, values.shape[1], _BLOCK):
-        genes = np.arange(start, min(start + _BLOCK, values.shape[1]))
-        x = room[0, : len(sets.rows) * len(genes)].reshape(len(sets.rows), len(genes))
-        _gather_centred(values, sets, start, x)
-        _fit_block(x, genes, sets, null, room[1], result)
+    genes, coef = np.arange(values.shape[1]), np.zeros(values.shape[1])
+    for steps in _ROUNDS:
+        found, varying = _advance(read_only(values), coef, sets, null, steps)
+        result[:, genes] = found
+        slow = np.flatnonzero(varying & np.isnan(found[ERROR]))
+        if not len(slow):
+            return result
+        values, genes, coef = values.take(slow, axis=1), genes[slow], coef[slow]
+
+    # Newton's method takes the genes that separate the events, or whose predictor is out of range.
+    for gene, column in zip(genes, columns_of(values, sets), strict=True):
+        fit = newton(column[None], sets, np.zeros(1), no_offset)
+        if fit.whitener[0, 0]:
+            result[:, gene] = fit.coef[0], fit.whitener[0, 0], max(2 * (fit.log_likelihood - null), 0.0)
     return result
 
 
 @kernel
-def _gather_centred(values: np.ndarray, sets: RiskSets, start: int, x: np.ndarray) -> None:
+def _advance(
+    values: np.ndarray, coef: np.ndarray, sets: RiskSets, null: float, steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move `coef` by at most `steps` steps. Return the result, with NaN where unsettled, and which genes vary."""
+    result, varying = np.empty((3, len(coef))), np.empty(len(coef), np.bool_)
+    room = min(_BLOCK, len(coef))
+    x, derivatives = np.empty((len(sets.rows), room)), np.empty((6, room))
+    sums, tied = np.empty((4, room)), np.empty((4, room))
+    for start in range(0, len(coef), _BLOCK):
+        block = coef[start : start + _BLOCK]
+        _gather_centred(values, sets.rows, start, len(block), x, sums[0])
+        for _ in range(steps):
+            _derivatives(x, block, sets.blocks, sets.opens, sums, tied, derivatives)
+            moving = False
+            for j in range(len(block)):
+                moving |= _step(derivatives, j, null, block, result[:, start + j])
+                varying[start + j] = derivatives[SQUARES, j] != 0
+            if not moving:
+                break
+    return result, varying
+
+
+@helper
+def _gather_centred(
+    values: np.ndarray, rows: np.ndarray, start: int, width: int, x: np.ndarray, mean: np.ndarray
+) -> None:
     """Fill `x` with the columns from `start`. The first row is subtracted first, so a constant is exactly 0."""
-    width = x.shape[1]
-    origin, mean = values[sets.rows[0], start : start + width].astype(np.float64), np.zeros(width)
-    shares = sets.weight / sets.weight.sum()
+    origin, share = values[rows[0], start:], 1 / len(rows)
+    for j in range(width):
+        mean[j] = 0.0
     for i in range(len(x)):
-        row, share = values[sets.rows[i], start : start + width], shares[i]
+        row, upcoming = values[rows[i], start:], rows[min(i + 8, len(rows) - 1)]
+        for j in range(start, start + width, PER_CACHE_LINE):
+            prefetch(values, (upcoming, j))
         for j in range(width):
-            x[i, j] = row[j] - origin[j]
+            x[i, j] = np.float64(row[j]) - origin[j]
             mean[j] += share * x[i, j]
     for i in range(len(x)):
         for j in range(width):
             x[i, j] -= mean[j]
 
 
-@kernel
-def _fit_block(
-    x: np.ndarray, genes: np.ndarray, sets: RiskSets, null: float, room: np.ndarray, result: np.ndarray
-) -> None:
-    """Step all of `genes` together, and write their columns of `result`. A few slow ones go on by themselves."""
-    coef = np.zeros(len(genes))
-    inverse = room[: x.size].reshape(x.shape)
-    derivatives = _derivatives(x, coef, sets, inverse)
-    for count in range(1, _MAX_STEPS + 1):
-        for j in range(len(genes)):
-            coef[j] += _step(derivatives, j)
-        derivatives = _derivatives(x, coef, sets, inverse)
-        moving = np.zeros(len(genes), np.bool_)
-        for j in range(len(genes)):
-            moving[j] = count < _MAX_STEPS and _varies(derivatives, j) and not _settled(derivatives, j)
-        slow = np.flatnonzero(moving)
-        if 2 * len(slow) > len(genes):
-            continue
-
-        likelihoods = _log_likelihoods(x, coef, sets, inverse)
-        for j in range(len(genes)):
-            if _varies(derivatives, j) and _settled(derivatives, j):
-                step = _step(derivatives, j)
-                result[0, genes[j]] = coef[j] + step
-                result[1, genes[j]] = 1 / np.sqrt(derivatives[INFORMATION, j] + step * derivatives[SKEW, j])
-                result[2, genes[j]] = max(2 * (likelihoods[j] - null) + step * derivatives[SCORE, j], 0.0)
-            elif not moving[j] and derivatives[SQUARES, j] != 0:
-                _fit_alone(_columns(x, np.full(1, j)).reshape(1, -1), genes[j], sets, null, result)
-        if not len(slow):
-            return
-        x, derivatives, genes, coef = _columns(x, slow), _columns(derivatives, slow), genes[slow], coef[slow]
-        inverse = room[: x.size].reshape(x.shape)
-
-
-@kernel
-def _columns(table: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    taken = np.empty((len(table), len(chosen)))
-    for i in range(len(table)):
-        for j in range(len(chosen)):
-            taken[i, j] = table[i, np.uint64(chosen[j])]
-    return taken
-
-
-@kernel
-def _fit_alone(column: np.ndarray, gene: int, sets: RiskSets, null: float, result: np.ndarray) -> None:
-    """Leave to Newton's method a gene that separates the events, or whose predictor is out of range."""
-    fit = newton(column, sets, np.zeros(1), np.zeros(len(sets.rows)))
-    if fit.whitener[0, 0]:
-        result[0, gene] = fit.coef[0]
-        result[1, gene] = fit.whitener[0, 0]
-        result[2, gene] = max(2 * (fit.log_likelihood - null), 0.0)
-
-
-@kernel
-def _varies(derivatives: np.ndarray, j: int) -> bool:
-    return derivatives[INFORMATION, j] > 1e-6 * derivatives[SQUARES, j]
-
-
-@kernel
-def _settled(derivatives: np.ndarray, j: int) -> bool:
-    """Tell whether the last step is short enough to take by Taylor series. Under separation it never is."""
+@helper
+def _step(derivatives: np.ndarray, j: int, null: float, coef: np.ndarray, result: np.ndarray) -> bool:
+    """Step one gene, write its `result`, and tell whether another step would help."""
     score, information, skew = derivatives[SCORE, j], derivatives[INFORMATION, j], derivatives[SKEW, j]
-    return score**2 <= 1e-8 * information and abs(score * skew) <= 1e-4 * information**2
+    result[COEF] = result[ERROR] = result[RATIO] = np.nan
+    if not information > 1e-6 * derivatives[SQUARES, j]:
+        return False
+    # Halley's step needs about one pass fewer than Newton's. It is kept near Newton's.
+    step = score / information
+    step /= max(1 + 0.5 * step * skew / information, 0.5)
+    coef[j] += step
+    # A short enough step is taken by Taylor series. Under separation none is.
+    if not (score * score <= 1e-8 * information and abs(score * skew) <= 1e-4 * information * information):
+        return True
+    result[COEF], result[ERROR] = coef[j], 1 / np.sqrt(information + step * skew)
+    result[RATIO] = max(2 * (derivatives[LIKELIHOOD, j] - null) + step * score, 0.0)
+    return False
 
 
-@kernel
-def _step(derivatives: np.ndarray, j: int) -> float:
-    """Take Halley's step, which needs about one pass fewer than Newton's, but stay near Newton's."""
-    if not _varies(derivatives, j):
-        return 0.0
-    step = derivatives[SCORE, j] / derivatives[INFORMATION, j]
-    return step / max(1 + 0.5 * step * derivatives[SKEW, j] / derivatives[INFORMATION, j], 0.5)
+@helper
+def _derivatives(
+    x: np.ndarray,
+    coef: np.ndarray,
+    blocks: np.ndarray,
+    opens: np.ndarray,
+    sums: np.ndarray,
+    tied: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Write the score, information, skew, sum of squares and log likelihood to `out`.
 
-
-@kernel
-def _derivatives(x: np.ndarray, coef: np.ndarray, sets: RiskSets, inverse: np.ndarray) -> np.ndarray:
-    """Return the score, information, skew and sum of squares. Write 1 over each event's risk-set sum to `inverse`."""
-    width, at_zero = x.shape[1], not coef.any()
-    # Row k of `sums` is the risk set's sum of risk * x**k, and `tied` is that of the events of one time.
-    derivatives, sums, tied = np.zeros((4, width)), np.zeros((4, width)), np.zeros((4, width))
-    for block in range(len(sets.blocks)):
-        start, first, stop = sets.blocks[block, 0], sets.blocks[block, 1], sets.blocks[block, 2]
-        if sets.opens[block]:
-            sums.fill(0.0)
-        if stop - first == 1:
-            _add_powers(x, coef, at_zero, start, stop, sums)
-        else:
-            _add_powers(x, coef, at_zero, start, first, sums)
-            tied.fill(0.0)
+    Row k of `sums` comes to hold the risk set's sum of risk * x**k, and `tied` that of the events of one time.
+    """
+    width, at_zero, factors = len(coef), np.bool_(True), 0
+    clear(out)
+    for j in range(width):
+        at_zero &= coef[j] == 0
+        out[PRODUCT, j] = 1.0
+    for block in range(len(blocks)):
+        start, first, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
+        if opens[block]:
+            clear(sums)
+        _add_powers(x, coef, at_zero, start, stop if stop - first == 1 else first, sums)
+        if stop - first > 1:
+            clear(tied)
             _add_powers(x, coef, at_zero, first, stop, tied)
         for i in range(first, stop):
             if stop - first > 1:  # By Efron's method, each tied event sees one more equal share of them all.
-                share = 1 / (stop - first)
-                for power in range(4):
-                    for j in range(width):
-                        sums[power, j] += share * tied[power, j]
+                for power in range(len(sums)):
+                    add(sums[power], 1 / (stop - first), tied[power])
             for j in range(width):
                 scale = 1 / sums[0, j]
                 mean, square = sums[1, j] * scale, sums[2, j] * scale
                 variance = square - mean * mean
-                derivatives[SCORE, j] += x[i, j] - mean
-                derivatives[INFORMATION, j] += variance
-                derivatives[SKEW, j] += sums[3, j] * scale - mean * (square + 2 * variance)
-                derivatives[SQUARES, j] += square
-                inverse[i, j] = scale
-    return derivatives
+                out[SCORE, j] += x[i, j] - mean
+                out[INFORMATION, j] += variance
+                out[SKEW, j] += sums[3, j] * scale - mean * (square + 2 * variance)
+                out[SQUARES, j] += square
+                out[LIKELIHOOD, j] += coef[j] * x[i, j]
+                out[PRODUCT, j] *= scale
+            factors += 1
+            if factors % FACTORS_PER_LOG == 0 or i == len(x) - 1:  # Logarithms are slow, so one serves several.
+                for j in range(width):
+                    out[LIKELIHOOD, j] += np.log(out[PRODUCT, j])
+                    out[PRODUCT, j] = 1.0
 
 
-@kernel
+@helper
 def _add_powers(x: np.ndarray, coef: np.ndarray, at_zero: bool, start: int, stop: int, sums: np.ndarray) -> None:
     for i in range(start, stop):
         for j in range(len(coef)):
@@ -168,21 +166,3 @@ def _add_powers(x: np.ndarray, coef: np.ndarray, at_zero: bool, start: int, stop
             sums[1, j] += risk * value
             sums[2, j] += risk * value * value
             sums[3, j] += risk * value * value * value
-
-
-@kernel
-def _log_likelihoods(x: np.ndarray, coef: np.ndarray, sets: RiskSets, inverse: np.ndarray) -> np.ndarray:
-    """Return each gene's log likelihood. Logarithms are slow, so one serves several events."""
-    total, product, factors = np.zeros(len(coef)), np.ones(len(coef)), 0
-    for i in range(len(x)):
-        if sets.observed[i]:
-            factors += 1
-            for j in range(len(coef)):
-                total[j] += coef[j] * x[i, j]
-                product[j] *= inverse[i, j]
-        if factors == FACTORS_PER_LOG or i == len(x) - 1:
-            factors = 0
-            for j in range(len(coef)):
-                total[j] += np.log(product[j])
-                product[j] = 1.0
-    return total

@@ -16,7 +16,10 @@ def log_densities(
     patient's in `left_out`; if that is everyone, it is 0 in logs.
     """
     result, distances = np.zeros(len(patients)), np.zeros(len(group))
-    members = np.ascontiguousarray(points[group].T)
+    members = np.empty((points.shape[1], len(group)))
+    for k in range(len(group)):
+        for j in range(len(members)):
+            members[j, k] = points[group[k], j]
     for i, patient in enumerate(patients):
         count = 0
         for k in range(len(group)):
@@ -25,7 +28,9 @@ def log_densities(
         for j in range(points.shape[1]):
             for k in range(len(group)):
                 distances[k] += (points[patient, j] - members[j, k]) ** 2
-        nearest, total = distances.min(), 0.0
+        nearest, total = np.inf, 0.0
+        for k in range(len(group)):
+            nearest = min(nearest, distances[k])
         for k in range(len(group)):
             total += exp(nearest - distances[k])
         result[i] = np.log(total / count) - nearest if count else 0.0

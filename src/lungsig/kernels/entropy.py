@@ -5,10 +5,10 @@
 
 import numpy as np
 
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel
 
 
-@kernel
+@helper
 def bits(good: float, bad: float) -> float:
     """Give a group's entropy times its weight."""
     if good < 1e-9 or bad < 1e-9:
@@ -16,7 +16,7 @@ def bits(good: float, bad: float) -> float:
     return -good * np.log2(good / (good + bad)) - bad * np.log2(bad / (good + bad))
 
 
-@kernel
+@helper
 def _best_cut(
     values: np.ndarray, good: np.ndarray, bad: np.ndarray, least: float, gap: float
 ) -> tuple[int, float, int]:
@@ -43,17 +43,13 @@ def _best_cut(
     return best, saved, candidates
 
 
-@kernel
-def _gather(
-    values: np.ndarray, order: np.ndarray, good: np.ndarray, bad: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Take the patients in `order`, and accumulate each class's weight along them."""
-    ordered, goods, bads = np.empty(len(order)), np.zeros(len(order) + 1), np.zeros(len(order) + 1)
+@helper
+def _gather(values: np.ndarray, order: np.ndarray, good: np.ndarray, bad: np.ndarray, out: np.ndarray) -> None:
+    """Write the values in `order` to the first row of `out`, and each class's cumulative weight to the others."""
     total_good = total_bad = 0.0
     for place, patient in enumerate(order):
         total_good, total_bad = total_good + good[patient], total_bad + bad[patient]
-        ordered[place], goods[place + 1], bads[place + 1] = values[patient], total_good, total_bad
-    return ordered, goods, bads
+        out[0, place], out[1, place + 1], out[2, place + 1] = values[patient], total_good, total_bad
 
 
 @kernel
@@ -62,9 +58,10 @@ def c45_cuts(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.
 
     `orders` lists a node's patients, sorted by each column.
     """
-    found = np.zeros((3, len(columns)))
+    found, room = np.zeros((3, len(columns))), np.zeros((3, orders.shape[1] + 1))
+    values, goods, bads = room[0, :-1], room[1], room[2]
     for j in range(len(columns)):
-        values, goods, bads = _gather(columns[j], orders[j], good, bad)
+        _gather(columns[j], orders[j], good, bad, room)
         cut, saved, candidates = _best_cut(values, goods, bads, least, 1e-5)
         if cut and len(values) > 2 * least - 1e-6:
             saved -= np.log2(candidates)
@@ -81,9 +78,10 @@ def discretised_scores(columns: np.ndarray, orders: np.ndarray, good: np.ndarray
     Returns information gain, gain ratio, symmetrical uncertainty and chi-square, as shape (columns, 4).
     A column that gets no cut scores 0.
     """
-    scores = np.zeros((len(columns), 4))
+    scores, room = np.zeros((len(columns), 4)), np.zeros((3, orders.shape[1] + 1))
+    values, goods, bads = room[0, :-1], room[1], room[2]
     for j in range(len(columns)):
-        values, goods, bads = _gather(columns[j], orders[j], good, bad)
+        _gather(columns[j], orders[j], good, bad, room)
         total, class_bits = goods[-1] + bads[-1], bits(goods[-1], bads[-1])
         gain = bin_bits = chi_square = 0.0
         pending = [(0, len(values))]
@@ -106,7 +104,7 @@ def discretised_scores(columns: np.ndarray, orders: np.ndarray, good: np.ndarray
     return scores
 
 
-@kernel
+@helper
 def _cost_of_cut(good: np.ndarray, bad: np.ndarray, cut: int, candidates: int) -> float:
     # The group holds both classes, or no cut would save a bit; a side with one class has no entropy.
     cost = np.log2(candidates) + np.log2(3**2 - 2)

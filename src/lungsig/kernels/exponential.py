@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper
 
 EXP_LIMIT = 700.0
 # Within this range, a product of `FACTORS_PER_LOG` risk-set sums can't overflow.
@@ -13,7 +13,7 @@ FACTORS_PER_LOG = 8
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 
 
-@kernel
+@helper
 def exp(x: float) -> float:
     """Return e**x to a relative error under 1e-13, with x clipped to plus or minus `EXP_LIMIT`."""
     x = min(max(x, -EXP_LIMIT), EXP_LIMIT)
@@ -25,7 +25,7 @@ def exp(x: float) -> float:
     return series * float(np.int64((np.int32(doublings) + 1023) << 52).view(np.float64))
 
 
-@kernel
+@helper
 def moderate_exp(x: float) -> float:
     """Return e**x, or NaN beyond `MAX_PREDICTOR`, which tells the caller to leave that model to `cox_newton`."""
     return exp(x) if abs(x) < MAX_PREDICTOR else np.nan

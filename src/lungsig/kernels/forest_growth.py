@@ -10,11 +10,11 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
-from lungsig.cohort.arrays import GENES_AT_ONCE, Survival
+from lungsig.cohort.arrays import Survival
 from lungsig.errors import InputError
-from lungsig.kernels.forest_split import best_split, describe_node
-from lungsig.kernels.jit import kernel
-from lungsig.kernels.lanes import WIDTH
+from lungsig.kernels.forest_split import Room, best_split, describe_node, make_room
+from lungsig.kernels.jit import helper, kernel
+from lungsig.kernels.transpose import by_gene
 
 # randomForestSRC's defaults for survival.
 NODE_SIZE = 15
@@ -44,13 +44,11 @@ class Nodes(NamedTuple):
     depth: np.ndarray
 
 
-def sort_sample(values: np.ndarray, outcome: Survival) -> Sample:
+def sort_sample(values: np.ndarray, outcome: Survival, genes: np.ndarray | None = None) -> Sample:
     order = np.lexsort((-outcome.time, outcome.strata))
-    columns = np.empty(values.shape[::-1], np.float32)
     try:
         with np.errstate(over="raise"):
-            for start in range(0, len(columns), GENES_AT_ONCE):
-                columns[start : start + GENES_AT_ONCE] = values[order, start : start + GENES_AT_ONCE].T
+            columns = by_gene(values, order, genes, np.float32)
     except FloatingPointError as error:
         raise InputError("X has values beyond 3e38, too large for a forest. Take their logs.") from error
     return Sample(columns, outcome.time[order], outcome.event[order], outcome.strata[order])
@@ -76,12 +74,19 @@ def grow_blocks(
         if not isinstance(value, Integral) or value < 1:
             raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}.")
     seed = check_random_state(random_state).randint(2**31 - 1)
-    settings = int(node_size), int(min(cuts, len(sample.time))), int(mtry), bool(bootstrap)
+    genes, patients = sample.columns.shape
+    bag = patients if bootstrap else int(IN_BAG * patients + 0.5)
+    cuts = int(min(cuts, patients))
+    settings = bag, int(node_size), cuts, int(mtry), bool(bootstrap)
 
     def grow(first: int) -> Result:
         rng = np.random.default_rng([seed, first])
-        in_bag = np.zeros((min(BLOCK, n_estimators - first), len(sample.time)), np.int32)
-        return finish(Nodes(*_grow(*sample, *settings, in_bag, rng)), in_bag, rng)
+        in_bag = np.zeros((min(BLOCK, n_estimators - first), patients), np.int32)
+        roots, threshold = np.empty(len(in_bag), np.int32), np.empty(2 * bag * len(in_bag))
+        feature, child, depth = np.empty((3, len(threshold)), np.int32)
+        nodes = Nodes(roots, feature, threshold, child, depth)
+        count = _grow(*sample, *settings, in_bag, nodes, make_room(genes, bag, cuts), rng)
+        return finish(Nodes(roots, *(field[:count].copy() for field in nodes[1:])), in_bag, rng)
 
     firsts, threads = range(0, n_estimators, BLOCK), effective_n_jobs(n_jobs)
     if threads == 1:
@@ -108,26 +113,23 @@ def _grow(
     time: np.ndarray,
     event: np.ndarray,
     strata: np.ndarray,
+    bag: int,
     node_size: int,
     cuts: int,
     mtry: int,
     bootstrap: bool,
     in_bag: np.ndarray,
+    out: Nodes,
+    room: Room,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, ...]:
-    """Grow a tree for each row of `in_bag`, and count there the patients drawn for it."""
-    trees, patients = in_bag.shape
-    bag = patients if bootstrap else int(IN_BAG * patients + 0.5)
-    room = 2 * bag * trees
-    roots, threshold = np.empty(trees, np.int32), np.empty(room, np.float64)
-    feature, child, depth = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
-    starts, stops = np.empty(room, np.int32), np.empty(room, np.int32)
-    members, spare, ends = np.empty(patients, np.uint64), np.empty(bag, np.uint64), np.empty(bag, np.uint64)
-    terms, tally = np.empty((bag, 3), np.float32), np.zeros((4, (cuts // WIDTH + 1) * WIDTH), np.float32)
-    genes = np.arange(len(columns))
+) -> int:
+    """Grow a tree for each row of `in_bag`, and count there the patients drawn for it. Return the number of nodes."""
+    roots, feature, threshold, child, depth = out
+    starts, stops = np.empty(len(feature), np.int64), np.empty(len(feature), np.int64)
+    members, ends, terms = np.empty(bag, np.uint64), np.empty(bag, np.uint64), np.empty((bag, 3), np.float32)
 
     node = nodes = leaves = 0
-    for tree in range(trees):
+    for tree in range(len(in_bag)):
         _draw(bag, bootstrap, in_bag[tree], members, rng)
         roots[tree], starts[node], stops[node], depth[node] = node, 0, bag, 0
         nodes += 1
@@ -136,25 +138,25 @@ def _grow(
             gene, cut, deaths = -1, 0.0, 0
             for row in rows:
                 deaths += event[row]
-            if deaths and len(rows) >= 2 * node_size and len(genes):
+            if deaths and len(rows) >= 2 * node_size and len(columns):
                 segments = describe_node(rows, time, event, strata, terms, ends)
-                gene, cut = best_split(columns, rows, terms, ends[:segments], mtry, cuts, genes, spare, tally, rng)
+                gene, cut = best_split(columns, rows, terms, ends[:segments], mtry, cuts, room, rng)
             feature[node] = gene
             if gene < 0:
                 child[node], threshold[node] = leaves, 0
                 leaves += 1
             else:
-                left, threshold[node] = _divide(columns[gene], cut, rows, spare)
+                left, threshold[node] = _divide(columns[gene], cut, rows, room.shuffled)
                 starts[nodes], stops[nodes + 1] = starts[node], stops[node]
                 stops[nodes] = starts[nodes + 1] = starts[node] + left
                 depth[nodes] = depth[nodes + 1] = depth[node] + 1
                 child[node] = nodes
                 nodes += 2
             node += 1
-    return roots, feature[:nodes].copy(), threshold[:nodes].copy(), child[:nodes].copy(), depth[:nodes].copy()
+    return nodes
 
 
-@kernel
+@helper
 def _draw(bag: int, bootstrap: bool, counts: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> None:
     """Draw `bag` patients. Count them in `counts`, and list them in order in `members`."""
     patients, drawn = len(counts), 0
@@ -169,7 +171,7 @@ def _draw(bag: int, bootstrap: bool, counts: np.ndarray, members: np.ndarray, rn
             drawn += 1
 
 
-@kernel
+@helper
 def _divide(column: np.ndarray, cut: float, rows: np.ndarray, spare: np.ndarray) -> tuple[int, float]:
     """Move the rows at or below `cut` to the front, in order. Return their count and the threshold.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lungsig.kernels.forest_growth import Nodes
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel
 
 
 class Steps(NamedTuple):
@@ -16,7 +16,7 @@ class Steps(NamedTuple):
     rate: np.ndarray  # (steps,), deaths over patients at risk
 
 
-@kernel
+@helper
 def descend(nodes: Nodes, node: int, values: np.ndarray, patient: int) -> int:
     """Return the leaf that a row of `values` reaches from `node`."""
     while nodes.feature[node] >= 0:

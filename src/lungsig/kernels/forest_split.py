@@ -1,24 +1,57 @@
 """The best log-rank split of one node.
 
 A node is `rows`, its patients in order of stratum and then of falling time. Whoever is at risk at a time then
-comes before it, so one sweep gives the statistic of sixteen cuts at once.
+comes before it, so one sweep gives the statistic of sixteen cuts in each of two genes.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from lungsig.kernels.forest_lanes import at_most, load, prefetch, spread, store
-from lungsig.kernels.jit import kernel
-from lungsig.kernels.lanes import WIDTH
+from lungsig.kernels.jit import helper
+from lungsig.kernels.lanes import (
+    PER_CACHE_LINE,
+    WIDTH,
+    alternate,
+    any_above,
+    broadcast,
+    if_at_most,
+    load,
+    prefetch,
+    store,
+)
 
 # What the sweep needs to know of each patient, whichever gene is tried.
 SCORE, AT_RISK, WEIGHT = range(3)
 # What it keeps for each cut.
 CUT, EXCESS, VARIANCE, LEFT = range(4)
-# Genes are drawn this far ahead of their turn, so that memory can deliver them in the meantime.
-AHEAD = 2
+CUTS_AT_ONCE = WIDTH // 2
+# Genes are drawn this far ahead of their turn. A seed's trees depend on it.
+_DRAWN_AHEAD = 2
+# Their values are fetched this far ahead, so that memory can deliver them in the meantime.
+_FETCHED_AHEAD = 6
+_HASH_BITS = 10
+_HASH_FACTOR = (0x9E3779B1 << 33) % 2**64
 
 
-@kernel
+class Room(NamedTuple):
+    """What `best_split` works in."""
+
+    genes: np.ndarray  # any permutation of them all
+    places: np.ndarray  # for each turn, where in `shuffled` its cuts start
+    shuffled: np.ndarray  # the node's rows, twice over, so that a stretch from any place holds them all
+    fetched: np.ndarray  # enough of the node's rows to touch all their cache lines
+    seen: np.ndarray  # for each hash of a value, the last gene to have it
+    tally: np.ndarray  # (4, a multiple of CUTS_AT_ONCE, 2 genes)
+
+
+def make_room(genes: int, patients: int, cuts: int) -> Room:
+    tally = np.zeros((4, (cuts // CUTS_AT_ONCE + 1) * CUTS_AT_ONCE, 2), np.float32)
+    shuffled, fetched = np.empty((2, 2 * patients), np.uint64)
+    return Room(np.arange(genes), np.empty(genes, np.int64), shuffled, fetched, np.full(2**_HASH_BITS, -1), tally)
+
+
+@helper
 def describe_node(
     rows: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.ndarray, terms: np.ndarray, ends: np.ndarray
 ) -> int:
@@ -50,69 +83,83 @@ def describe_node(
     return segments
 
 
-@kernel
+@helper
 def sweep(
     columns: np.ndarray,
-    gene: int,
-    upcoming: int,
+    pair: tuple[int, int],
     rows: np.ndarray,
     terms: np.ndarray,
     ends: np.ndarray,
     tally: np.ndarray,
     cuts: int,
-) -> None:
-    """Complete `tally`, of shape (4, a multiple of WIDTH), for its first `cuts` cuts.
-
-    Meanwhile the same patients' values of the `upcoming` gene are fetched. Genes are passed by number because
-    a view of one would cost an atomic reference count, which threads contend for.
-    """
-    room, upcoming_start = tally.shape[1], np.uint64(upcoming * columns.shape[1])
-    for lane in range(0, cuts, WIDTH):
-        cut = load(tally, CUT * room + lane)
-        excess = variance = all_left = spread(0)
+    best: float,
+) -> bool:
+    """Complete `tally` for the first `cuts` cuts of a pair of genes. Tell whether a statistic may exceed `best`."""
+    promising = False
+    one, other = np.uint64(pair[0]), np.uint64(pair[1])
+    for first in range(0, cuts, CUTS_AT_ONCE):
+        cut = load(tally, (CUT, first))
+        excess = variance = all_left = broadcast(0)
         start = np.uint64(0)
         for segment in range(len(ends)):
-            left = spread(0)
+            left = broadcast(0)
             for place in range(start, ends[segment]):
-                prefetch(columns, upcoming_start + rows[place])
-                goes_left = at_most(spread(columns[gene, rows[place]]), cut)
-                left += goes_left
-                excess += goes_left * terms[place, SCORE]
-                variance += left * (terms[place, AT_RISK] - left) * terms[place, WEIGHT]
+                value = alternate(columns[one, rows[place]], columns[other, rows[place]])
+                left = if_at_most(value, cut, left + 1, left)
+                excess = if_at_most(value, cut, excess + terms[place, SCORE], excess)
+                variance += left * terms[place, WEIGHT] * (terms[place, AT_RISK] - left)
             all_left, start = all_left + left, ends[segment]
-        store(tally, EXCESS * room + lane, excess)
-        store(tally, VARIANCE * room + lane, variance)
-        store(tally, LEFT * room + lane, all_left)
+        store(tally, (EXCESS, first), excess)
+        store(tally, (VARIANCE, first), variance)
+        store(tally, (LEFT, first), all_left)
+        promising |= any_above(excess * excess, 0.999 * best * variance)
+    return promising
 
 
-@kernel
-def _hash_bit(value: float) -> np.uint64:
-    """Set one bit of 64, by Fibonacci hashing. The sign is left out, since 0 and -0 are equal."""
-    bits = np.uint64(np.float32(abs(value)).view(np.uint32))
-    return np.uint64(1) << (bits * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(58))
-
-
-@kernel
-def _draw_cuts(columns: np.ndarray, gene: int, shuffled: np.ndarray, place: int, wanted: int, tally: np.ndarray) -> int:
-    """Put distinct values in `tally`, going round `shuffled` from `place`. Return how many there were."""
-    found, seen = 0, np.uint64(0)
-    for _ in range(len(shuffled)):
-        value = columns[gene, shuffled[np.uint64(place)]]
-        bit, repeated = _hash_bit(value), False
-        if seen & bit:  # Otherwise the value is surely new, which saves most of the comparisons.
-            for lane in range(found):
-                repeated |= tally[CUT, lane] == value
-        if not repeated:
-            tally[CUT, found] = value
-            seen |= bit
-            found += 1
-            if found == wanted:
-                break
-        place = place + 1 if place + 1 < len(shuffled) else 0
+@helper
+def _draw_cuts(column: np.ndarray, gene: int, rows: np.ndarray, wanted: int, cuts: np.ndarray, seen: np.ndarray) -> int:
+    """Put the first `wanted` distinct values of `rows` in `cuts`. Return how many there were."""
+    found = np.int64(0)
+    for place in range(len(rows)):
+        value = column[rows[place]]
+        # Fibonacci hashing. The sign is shifted out, since 0 and -0 are equal.
+        bits = np.uint64(np.float32(value).view(np.uint32))
+        slot = bits * np.uint64(_HASH_FACTOR) >> np.uint64(64 - _HASH_BITS)
+        if seen[slot] == gene and _holds(cuts, found, value):  # The hash spares most values the search.
+            continue
+        cuts[np.uint64(found)], seen[slot] = value, gene
+        found += 1
+        if found == wanted:
+            break
     return found
 
 
-@kernel
+@helper
+def _holds(cuts: np.ndarray, count: int, value: float) -> bool:
+    for cut in range(count):  # noqa: SIM110 (numba has no generator expressions)
+        if cuts[cut] == value:
+            return True
+    return False
+
+
+@helper
+def _arrange_rows(rows: np.ndarray, room: Room, rng: np.random.Generator) -> int:
+    """Fill in `room.shuffled` and `room.fetched`, and return the length of the latter."""
+    count = 0
+    for place in range(len(rows)):
+        other = int(rng.random() * (place + 1))
+        room.shuffled[place] = room.shuffled[other]
+        room.shuffled[other] = rows[place]
+        # A row between two that lie at most a line apart shares its line with one of them.
+        if count == 0 or place + 1 == len(rows) or rows[place + 1] > room.fetched[count - 1] + PER_CACHE_LINE:
+            room.fetched[count] = rows[place]
+            count += 1
+    for place in range(len(rows)):
+        room.shuffled[len(rows) + place] = room.shuffled[place]
+    return count
+
+
+@helper
 def best_split(
     columns: np.ndarray,
     rows: np.ndarray,
@@ -120,41 +167,50 @@ def best_split(
     ends: np.ndarray,
     mtry: int,
     cuts: int,
-    genes: np.ndarray,
-    shuffled: np.ndarray,
-    tally: np.ndarray,
+    room: Room,
     rng: np.random.Generator,
 ) -> tuple[int, float]:
     """Try `cuts` random values of each of `mtry` random genes. Return the best, or gene -1 if none separates.
 
-    A gene that is constant in the node doesn't use up a try. `genes` is any permutation of them all;
-    `shuffled` and `tally` are room to work in.
+    A gene that is constant in the node doesn't use up a try.
     """
-    size = len(rows)
-    shuffled = shuffled[:size]
-    for place in range(size):
-        other = int(rng.random() * (place + 1))
-        shuffled[place] = shuffled[other]
-        shuffled[other] = rows[place]
-    best, best_gene, best_cut, tried = 0.0, -1, 0.0, 0
-    for turn in range(-AHEAD, len(genes)):
-        upcoming = min(turn + AHEAD, len(genes) - 1)
-        other = upcoming + int(rng.random() * (len(genes) - upcoming))
-        genes[upcoming], genes[other] = genes[other], genes[upcoming]
-        if turn < 0:
-            continue
-        # One value more than asked for stands in for the node's largest, which divides nothing.
-        found = _draw_cuts(columns, genes[turn], shuffled, int(rng.random() * size), cuts + 1, tally)
-        if found < 2:
-            continue
-        sweep(columns, genes[turn], genes[upcoming], rows, terms, ends, tally, found)
-        usable = 0
-        for lane in range(found):
-            usable += tally[LEFT, lane] < size
-            squared, variance = tally[EXCESS, lane] ** 2, tally[VARIANCE, lane]
-            if squared > best * variance and variance > 0 and usable <= cuts:
-                best, best_gene, best_cut = squared / variance, genes[turn], tally[CUT, lane]
-        tried += 1
-        if tried == mtry:
-            break
+    size, genes, tally = len(rows), room.genes, room.tally
+    fetches = _arrange_rows(rows, room, rng)
+    best, best_gene, best_cut = 0.0, -1, 0.0
+    tried, stop = 0, -_DRAWN_AHEAD
+    while tried < mtry and stop < len(genes):
+        # Draw a gene for every try that is left.
+        start, stop = stop, min(max(stop, 0) + mtry - tried, len(genes))
+        for turn in range(start, stop):
+            upcoming = min(turn + _DRAWN_AHEAD, len(genes) - 1)
+            other = upcoming + int(rng.random() * (len(genes) - upcoming))
+            genes[upcoming], genes[other] = genes[other], genes[upcoming]
+            if turn >= 0:
+                room.places[turn] = int(rng.random() * size)
+
+        sides, pair, counts = np.int64(0), (0, 0), (0, 0)
+        for turn in range(max(start, 0), stop):
+            if turn + _FETCHED_AHEAD < stop:
+                upcoming = genes[turn + _FETCHED_AHEAD]
+                for fetch in range(fetches):
+                    prefetch(columns, (upcoming, room.fetched[fetch]))
+            gene, place = genes[turn], room.places[turn]
+            # One value more than asked for stands in for the node's largest, which divides nothing.
+            found = _draw_cuts(
+                columns[gene], gene, room.shuffled[place : place + size], cuts + 1, tally[CUT, :, sides], room.seen
+            )
+            if found > 1:
+                pair = (pair[0] if sides else gene, gene)
+                counts = (counts[0] if sides else found, found)
+                sides += 1
+            if sides == 2 or (sides and turn + 1 == stop):
+                promising = sweep(columns, pair, rows, terms, ends, tally, max(counts[0], counts[1]), best)
+                for side in range(sides if promising else 0):
+                    usable = 0
+                    for cut in range(counts[side]):
+                        usable += tally[LEFT, cut, side] < size
+                        excess, variance = tally[EXCESS, cut, side], tally[VARIANCE, cut, side]
+                        if excess * excess > best * variance and variance > 0 and usable <= cuts:
+                            best, best_gene, best_cut = excess * excess / variance, pair[side], tally[CUT, cut, side]
+                tried, sides = tried + sides, 0
     return best_gene, best_cut

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel
 
 # The columns of a tally: all patients drawn, and those with the bad outcome.
 ALL, BAD = range(2)
@@ -21,7 +21,7 @@ def shared_ranks(orders: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return ranks
 
 
-@kernel
+@helper
 def _best_cut(
     members: np.ndarray,
     ranks: np.ndarray,

@@ -4,15 +4,18 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.extending import typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FAST_MATH = ("reassoc", "contract", "nsz", "arcp")
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": set(FAST_MATH), "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -20,14 +23,50 @@ def kernel(function: Function) -> Function:
 
     Sums may be reordered, which lets loops use vector lanes; NaN and infinity keep their meaning.
     The cache is in the first that is writable of `NUMBA_CACHE_DIR`, the package and the user's cache folder.
+
+    numba optimises a callee again inside each caller, and users wait for that in their first run. So keep the calls
+    shallow, and leave to Python whatever runs seldom, such as a fallback.
     """
     # numba checks only a kernel's own file, and after an upgrade would keep the old code of those it calls.
     # It names the cache file after the kernel, so a new name starts a new one.
     function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename))}"
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    compiled = numba.njit(**_OPTIONS, _nrt=True)(function)
     with suppress(RuntimeError):  # With nowhere to write, each run compiles afresh.
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+class _Helper:
+    """Kernels call a version that has no entry from Python, which would take longer to compile than most helpers."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.py_func = function
+        self.for_kernels = numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function)
+
+    @cached_property
+    def _for_python(self) -> Any:
+        return numba.njit(**_OPTIONS)(self.py_func)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+
+typeof_impl.register(_Helper)(lambda value, _: numba.typeof(value.for_kernels))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function as part of the kernels that call it. A test may call it too, but that is never cached.
+
+    It may neither make nor return an array, and so it counts no references to them, which is slow in a hot loop.
+    """
+    return cast(Function, _Helper(function))
+
+
+def read_only(values: np.ndarray) -> np.ndarray:
+    """Give a C-ordered, read-only view or copy. numba would compile a kernel again for each other kind of array."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view
 
 
 @cache

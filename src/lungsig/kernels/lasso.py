@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.algebra import add
+from lungsig.kernels.jit import helper, kernel
 
 
-@kernel
+@helper
 def sweep(
     columns: np.ndarray,
     residual: np.ndarray,
@@ -48,11 +49,12 @@ def descend(columns: np.ndarray, label: np.ndarray, weight: np.ndarray, penalty:
     """
     width, patients = columns.shape
     residual, variance, no_ridge = np.empty(patients), np.empty(patients), np.zeros(width)
-    tolerance = 1e-11 * weight.sum()
+    tolerance = 0.0
     log_odds = np.zeros(patients)
     for j in range(width):
-        for i in range(patients):
-            log_odds[i] += coef[j] * columns[j, i]
+        add(log_odds, coef[j], columns[j])
+    for i in range(patients):
+        tolerance += 1e-11 * weight[i]
     for _ in range(25):
         for i in range(patients):
             probability = 1 / (1 + np.exp(-log_odds[i]))

@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.jit import helper, kernel
+
+
+@helper
+def _total(good: np.ndarray, bad: np.ndarray) -> float:
+    total = 0.0
+    for patient in range(len(good)):
+        total += good[patient] + bad[patient]
+    return total
 
 
 @kernel
 def rank_sums(columns: np.ndarray, orders: np.ndarray, good: np.ndarray, bad: np.ndarray) -> np.ndarray:
     """Give the bad outcomes' weighted sum of centred midranks, and everyone's of their squares."""
-    sums, middle = np.zeros((2, len(columns))), (good.sum() + bad.sum()) / 2
+    sums, middle = np.zeros((2, len(columns))), _total(good, bad) / 2
     for j in range(len(columns)):
         values, order = columns[j], orders[j]
         below = tied = tied_bad = linear = squares = 0.0
@@ -33,9 +41,11 @@ def one_rule_accuracy(
     Going up the values, an interval ends once it holds `bucket` of one class and the next value favours
     the other. A tie between the classes goes to the good outcome.
     """
-    patients, count = len(folds), folds.max() + 1
-    accuracy, total = np.zeros(len(columns)), good.sum() + bad.sum()
-    values, goods, bads, fold_of = np.zeros(patients), np.zeros(patients), np.zeros(patients), folds.copy()
+    patients, count = len(folds), 0
+    for fold in folds:
+        count = max(count, fold + 1)
+    accuracy, total = np.zeros(len(columns)), _total(good, bad)
+    values, goods, bads, fold_of = np.zeros(patients), np.zeros(patients), np.zeros(patients), np.zeros(patients)
     for j in range(len(columns)):
         for k, patient in enumerate(orders[j]):
             values[k], fold_of[k] = columns[j, patient], folds[patient]

@@ -7,7 +7,8 @@ from lungsig.cohort.arrays import Features, Survival
 from lungsig.errors import InputError
 from lungsig.kernels.concordance import concordance
 from lungsig.kernels.cox_batch import maximise, rough_whitener
-from lungsig.kernels.cox_likelihood import columns_of, hazard_at, predictor, risk_sets
+from lungsig.kernels.cox_likelihood import RiskSets, columns_of, hazard_at, risk_sets
+from lungsig.kernels.cox_newton import newton
 from lungsig.learners.cox_validation import held_out_likelihoods, training_masks
 from lungsig.learners.interactions import TREATMENT_PENALTY, TwoArmLearner, square_root, with_interactions
 from lungsig.scoring.arms import Interactions
@@ -27,17 +28,23 @@ def fit_bags(values: np.ndarray, survival: Survival, penalty: np.ndarray, weight
     values = np.ascontiguousarray(values, np.float64)
     everyone = risk_sets(survival)
     columns = columns_of(values, everyone)
-    risk = np.zeros(len(everyone.rows))
-    start = maximise(
-        columns, everyone, penalty, risk, rough_whitener(columns, hazard_at(risk, everyone).expected, penalty)
-    )
-    whitener = rough_whitener(columns, hazard_at(predictor(columns, start), everyone).expected, penalty)
+
+    def whitener_at(coef: np.ndarray) -> np.ndarray:
+        return rough_whitener(columns, hazard_at(coef @ columns, everyone).expected, penalty)
+
+    whitener = whitener_at(_fit_bag(columns, everyone, penalty, whitener_at(np.zeros(len(penalty)))))
     coef = np.zeros((len(weights), len(penalty)))
     for bag, counts in enumerate(weights):
         sets = risk_sets(survival, counts)
         if len(sets.rows):
-            coef[bag] = maximise(columns_of(values, sets), sets, penalty, np.zeros(len(sets.rows)), whitener)
+            coef[bag] = _fit_bag(columns_of(values, sets), sets, penalty, whitener)
     return coef
+
+
+def _fit_bag(columns: np.ndarray, sets: RiskSets, penalty: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+    model = columns, sets, penalty, np.zeros(len(sets.rows))
+    coef = maximise(*model, whitener)
+    return newton(*model).coef if np.isnan(coef).any() else coef
 
 
 class BaggedCox(TwoArmLearner):

@@ -49,10 +49,9 @@ class MinimalDepthSeeds(GeneSelector):
 
     def _select(self, features: Features, y: Any) -> np.ndarray:
         genes = ~features.clinical
-        values = features.values if genes.all() else features.values[:, genes]
-        sample = sort_sample(values, read_survival(y, len(values)))
+        sample = sort_sample(features.values, read_survival(y, len(features.values)), np.flatnonzero(genes))
         blocks = grow_blocks(sample, lambda nodes, *_: nodes, self.n_estimators, self.random_state, self.n_jobs)
-        depth, trees, self.threshold_ = minimal_depth(join(list(blocks)), values.shape[1])
+        depth, trees, self.threshold_ = minimal_depth(join(list(blocks)), len(sample.columns))
         table = pd.DataFrame({"depth": depth, "trees": trees}, pd.Index(features.names[genes], name="gene"))
         keep = np.zeros_like(genes)
         keep[genes] = (depth <= self.threshold_) & (trees > 0)

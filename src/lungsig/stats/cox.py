@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from lungsig.cohort.arrays import Survival
 from lungsig.errors import some
-from lungsig.kernels.cox_likelihood import columns_of, curvature, hazard_at, predictor, risk_sets
+from lungsig.kernels.cox_likelihood import columns_of, curvature, hazard_at, risk_sets
 from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.cox_score import score_statistics
 from lungsig.scoring.fields import CLINICAL_PREFIX
@@ -105,7 +105,7 @@ def score_test(
     sets = risk_sets(survival, weights)
     terms = columns_of(clinical, sets)
     fit = newton(terms, sets, np.zeros(len(terms)), np.zeros(len(sets.rows)))
-    hazard = hazard_at(predictor(terms, fit.coef), sets)
+    hazard = hazard_at(fit.coef @ terms, sets)
     basis, residual = fit.whitener @ terms, sets.observed - hazard.expected
     loadings = curvature(basis, sets, hazard)
     residual -= basis @ residual @ loadings  # Under separation the terms' own scores are not quite 0.

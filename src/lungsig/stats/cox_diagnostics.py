@@ -6,8 +6,9 @@
 import numpy as np
 
 from lungsig.cohort.arrays import Survival
-from lungsig.kernels.cox_likelihood import columns_of, hazard_at, information, risk_sets, score
-from lungsig.kernels.cox_newton import REDUNDANT, whiten
+from lungsig.kernels.algebra import whiten
+from lungsig.kernels.cox_likelihood import columns_of, curvature, hazard_at, risk_sets
+from lungsig.kernels.cox_newton import REDUNDANT
 from lungsig.stats.censoring import survival_just_before
 from lungsig.stats.cox import CoxFit
 
@@ -46,8 +47,8 @@ def proportional_hazards_test(values: np.ndarray, survival: Survival, fit: CoxFi
     # Multiplying a column by a function of time multiplies each event's term in the derivatives by it.
     timed = [sets._replace(observed=sets.observed * clock**n, shared=sets.shared * clock**n) for n in range(3)]
     hazards = [hazard_at(eta, weighted) for weighted in timed]
-    plain, mixed, squared = (information(columns, *pair) for pair in zip(timed, hazards, strict=True))
-    drift = score(columns, timed[1], hazards[1])
+    plain, mixed, squared = (curvature(columns, *pair) @ columns.T for pair in zip(timed, hazards, strict=True))
+    drift = columns @ (timed[1].observed - hazards[1].expected)
     explained = whiten(plain, np.zeros(len(fitted))) @ mixed
     variance = squared - explained.T @ explained
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 from lungsig.cohort.arrays import Labels
 from lungsig.kernels.rankers import rank_sums
+from lungsig.kernels.transpose import by_gene
 
 
 def moments(values: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +20,7 @@ def moments(values: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndar
 def sorted_blocks(values: np.ndarray, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield a few hundred genes at a time, a row each, with the order that sorts each row."""
     for start in range(0, max(values.shape[1], 1), 512):
-        block = values[:, start : start + 512].T.take(labels.rows, axis=1)
+        block = by_gene(values[:, start : start + 512], labels.rows)
         yield block.astype(np.float64, order="C"), np.argsort(block, axis=1)
 
 
