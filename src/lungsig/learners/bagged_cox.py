@@ -57,12 +57,14 @@ class BaggedCox(TwoArmLearner):
     bags : int
         The number of bootstrap samples.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
     table_ : DataFrame indexed by `bag`
         Harrell's C on all training patients (`c_index`) and on those out of the bag, and the `penalty`.
     predictor_ : Interactions
+        The fitted model, in the form that is stored and served.
     feature_importances_ : array of shape (features used,)
         How much a unit of each changes chemotherapy's log hazard ratio.
 

@@ -43,6 +43,7 @@ class BenefitForest(TwoArmLearner):
     largest : int
         Node sizes and numbers of cuts are tried from 1 to this.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -121,7 +122,9 @@ class BenefitBoosting(TwoArmLearner):
     Parameters
     ----------
     rounds : int
+        The most trees.
     random_state : int
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -29,10 +29,13 @@ class BoostedCox(OffsetLearner):
     n_estimators : int or sequence of int
         The numbers of trees to choose from.
     learning_rate : float
+        The factor by which each tree's output is shrunk.
     max_depth : int
+        The depth of each tree.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -41,11 +44,13 @@ class BoostedCox(OffsetLearner):
     feature_importances_ : array of shape (features used,)
         The number of splits on each gene, with 100 for the most. NaN for the clinical terms beside them.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

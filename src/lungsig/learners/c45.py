@@ -134,6 +134,7 @@ class C45Tree(Classifier):
     Attributes
     ----------
     root_ : Node
+        The pruned tree.
     table_ : DataFrame
         A row for each `node`, parents first: its `parent`, the `rule` that leads to it, and its `patients`
         and their `risk`, both weighted.

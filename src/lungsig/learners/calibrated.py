@@ -48,6 +48,7 @@ class Calibrated(Classifier):
     Parameters
     ----------
     learner : Classifier
+        The classifier whose output is rescaled.
     sensitivity : float, optional
         Put the threshold where it finds this share of the held-out bad outcomes, and not at one half.
     cross_fit : bool
@@ -59,7 +60,9 @@ class Calibrated(Classifier):
     Attributes
     ----------
     learner_ : Classifier
+        Its fitted copy.
     threshold_ : float
+        The probability from which a patient is labelled as having the bad outcome.
 
     Examples
     --------

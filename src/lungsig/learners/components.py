@@ -56,8 +56,9 @@ class SupervisedPCA(LinearOffsetLearner):
     n_genes, n_components : int or sequence of int
         The numbers of genes and of components to choose from.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -66,11 +67,13 @@ class SupervisedPCA(LinearOffsetLearner):
     feature_importances_ : array of shape (features used,)
         Their weights, per unit.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 
@@ -118,8 +121,9 @@ class PLSCox(LinearOffsetLearner):
     n_components : int or sequence of int
         The numbers of components to choose from.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -128,11 +132,13 @@ class PLSCox(LinearOffsetLearner):
     feature_importances_ : array of shape (features used,)
         Their weights, per unit.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

@@ -21,8 +21,9 @@ class ComponentwiseBoosting(LinearOffsetLearner):
     learning_rate : float
         The share of a gene's least-squares fit to the martingale residuals that a step adds.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -31,11 +32,13 @@ class ComponentwiseBoosting(LinearOffsetLearner):
     feature_importances_ : array of shape (features used,)
         Their weights, per unit.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

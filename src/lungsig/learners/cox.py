@@ -29,11 +29,14 @@ class Cox(ProportionalHazards):
     Attributes
     ----------
     coef_ : array of shape (columns,)
+        The log hazard ratio per unit of each column.
     fit_ : CoxFit
+        The whole result of the fit, which `summary` tabulates.
     separated_ : bool array of shape (columns,)
         The columns that separate the events from the rest, so that they have no hazard ratio. `fit` warns of
         them, and holds their weights in with a weak prior, so that no patient is predicted to be immortal.
     notes_ : list of str
+        Anything about the fit that a user should know, a sentence each.
 
     Examples
     --------

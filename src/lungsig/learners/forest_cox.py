@@ -28,9 +28,11 @@ class ForestCox(OffsetLearner):
     node_size : int or sequence of int
         The sizes to choose from. A node is split if it has at least twice this many patients.
     n_estimators : int
+        The number of trees.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -39,11 +41,13 @@ class ForestCox(OffsetLearner):
     feature_importances_ : array of shape (features used,)
         The number of splits on each gene, with 100 for the most. NaN for the clinical terms beside them.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

@@ -25,10 +25,12 @@ class RiskAtHorizon(ProbabilityModel):
     Parameters
     ----------
     learner : Cox, CoxPanel or WeightedScore
+        The survival model to fit.
 
     Attributes
     ----------
-    learner_ : the fitted copy of `learner`
+    learner_ : estimator
+        The fitted copy of `learner`.
     feature_importances_ : array of shape (features used,)
         The log hazard ratios of `features_used_`.
 

@@ -34,6 +34,7 @@ class Hybrid(ProbabilityModel):
     network : NetworkScore
         Its `columns` are replaced by those whose names have no `=`, or have `>=`.
     learner : Classifier or RiskAtHorizon
+        The model that takes z and the other columns.
 
     Attributes
     ----------

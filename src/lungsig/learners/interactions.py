@@ -138,6 +138,7 @@ class InteractionCox(TwoArmLearner):
     Attributes
     ----------
     predictor_ : Interactions
+        The fitted model, in the form that is stored and served.
     feature_importances_ : array of shape (features used,)
         How much a unit of each changes chemotherapy's log hazard ratio.
 
@@ -174,6 +175,7 @@ class ConstantEffect(TwoArmLearner):
     Attributes
     ----------
     predictor_ : Interactions
+        The fitted model, in the form that is stored and served.
 
     Examples
     --------

@@ -27,6 +27,7 @@ class LogisticLasso(Classifier):
     folds : int
         The folds of the cross-validation.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

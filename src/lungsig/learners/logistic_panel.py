@@ -28,6 +28,7 @@ class LogisticPanel(ProbabilityModel, Panel):
     sensitivity : float
         The share of new patients' bad outcomes that `predict` is to find.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -40,11 +40,13 @@ class NeuralCox(OffsetLearner):
     epochs : int or sequence of int
         The numbers of steps to choose from.
     hidden_units : int
+        The width of the hidden layer.
     learning_rate : float
         The greatest length of a step, in the space of all weights on standardised genes.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -54,11 +56,13 @@ class NeuralCox(OffsetLearner):
         The score's mean steepness per standard deviation of each gene, with 100 for the steepest. NaN for the
         clinical terms beside them.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

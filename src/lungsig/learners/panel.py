@@ -173,6 +173,7 @@ class CoxPanel(Panel, ProportionalHazards):
     inner_folds : int
         The folds of the cross-fitting.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -41,6 +41,7 @@ class PenalisedCox(ProportionalHazards):
     inner_folds : int
         The folds of the cross-validation.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -53,6 +54,7 @@ class PenalisedCox(ProportionalHazards):
     table_ : DataFrame indexed by `gene`
         The `coef` of each gene used, largest first, and the `penalty`.
     notes_ : list of str
+        Anything about the fit that a user should know, a sentence each.
 
     Examples
     --------

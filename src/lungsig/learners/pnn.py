@@ -50,6 +50,7 @@ class NetworkScore(TransformerMixin, Estimator):
         Let a training patient count towards their own densities, as the paper does. Otherwise
         `fit_transform` leaves them out, so that the next step sees scores like those of new patients.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -18,7 +18,9 @@ class RandomForest(Classifier):
     Parameters
     ----------
     n_estimators : int
+        The number of trees.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -25,6 +25,7 @@ class NaiveBayes(Classifier):
     Attributes
     ----------
     feature_importances_ : array of shape (columns,)
+        The slope of the log odds along each column, at the columns' means.
 
     Examples
     --------
@@ -86,6 +87,7 @@ class RadialSVM(Classifier):
     Attributes
     ----------
     feature_importances_ : array of shape (columns,)
+        The mean steepness of the decision value along each column, with 100 for the steepest.
 
     Examples
     --------
@@ -116,6 +118,7 @@ class BoostedTrees(Classifier):
     Parameters
     ----------
     n_estimators : int
+        The number of trees.
 
     Attributes
     ----------
@@ -148,10 +151,12 @@ class Average(Classifier):
     Parameters
     ----------
     learners : tuple of Classifier
+        The classifiers to fit and average.
 
     Attributes
     ----------
     feature_importances_ : array of shape (columns,)
+        The mean of the learners' absolute importances.
 
     Examples
     --------

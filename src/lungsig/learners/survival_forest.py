@@ -31,6 +31,7 @@ class SurvivalForest(SurvivalModel):
     Parameters
     ----------
     n_estimators : int
+        The number of trees.
     node_size : int
         A node is split if it has at least twice this many patients. As in randomForestSRC, its daughters may
         be of any size.
@@ -45,10 +46,12 @@ class SurvivalForest(SurvivalModel):
     n_jobs : int
         Threads, or -1 for all. The result doesn't depend on it.
     random_state : int or RandomState, optional
+        The seed of its random draws.
 
     Attributes
     ----------
-    times_ : array of at most 150 event times, spread evenly by rank
+    times_ : array
+        At most 150 event times, spread evenly by rank.
     oob_error_ : float
         One minus Harrell's C of the out-of-bag mortality; NaN if no pair is comparable.
     oob_errors_ : Series indexed by `trees`

@@ -23,8 +23,9 @@ class SurvivalSVM(LinearOffsetLearner):
         The ridge penalties to choose from: `0.5 * penalty * weight**2` for each standardised gene, beside half the
         mean of the pairs' squared hinge losses.
     inner_folds : int
-        The folds in which it is tuned and its slope is cross-fitted. `OffsetLearner` has the scheme.
+        The folds in which it is tuned and its slope is cross-fitted. docs/estimators.md has the scheme.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -33,11 +34,13 @@ class SurvivalSVM(LinearOffsetLearner):
     feature_importances_ : array of shape (features used,)
         Their weights, per unit.
     clinical_coef_ : array of shape (clinical terms,)
+        The log hazard ratio of each clinical term.
     slope_ : float
         The log hazard ratio per standard deviation of the score in new patients. If it is 0, no genes are used.
     cross_fitted_risk_ : array of shape (patients,)
         The training patients' predictions, each from a score learnt without them. The baseline hazard rests on these.
     best_params_ : dict
+        The settings that the inner folds chose.
     tuning_ : DataFrame
         Each setting, with the `z` of its cross-fitted score beside the clinical terms.
 

@@ -26,7 +26,9 @@ class WeightedScore(ProportionalHazards):
     Attributes
     ----------
     coef_ : array of shape (columns,)
+        The log hazard ratio per unit of each column.
     notes_ : list of str
+        Anything about the fit that a user should know, a sentence each.
 
     Examples
     --------

@@ -24,7 +24,8 @@ class Blinded(GeneSelector):
 
     Attributes
     ----------
-    selector_ : the copy of `selector` that chose the genes
+    selector_ : GeneSelector
+        The copy of `selector` that chose the genes.
 
     Examples
     --------

@@ -50,6 +50,7 @@ class CoxSeeds(GeneSelector):
     Parameters
     ----------
     alpha : float
+        The limit for the p-value.
 
     Attributes
     ----------

@@ -25,7 +25,9 @@ class LassoSeeds(GeneSelector):
     l1_ratio : float
         1 is the lasso. Towards 0, the elastic net keeps more of each group of correlated genes.
     inner_folds : int
+        The folds that choose the penalty.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------
@@ -61,8 +63,10 @@ class ElasticNetScreen(GeneSelector):
 
     Parameters
     ----------
-    folds : int, or None to leave out one patient at a time
+    folds : int or None
+        The folds that choose the penalty. None leaves out one patient at a time.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

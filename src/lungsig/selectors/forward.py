@@ -38,6 +38,7 @@ class ForwardSelection(GeneSelector):
     splits : int
         The number of splits at each step.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

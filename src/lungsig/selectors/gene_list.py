@@ -17,10 +17,12 @@ class GeneList(GeneSelector):
     Parameters
     ----------
     genes : sequence of str
+        The names of the columns to keep.
 
     Attributes
     ----------
     support_ : bool array of shape (columns,)
+        Whether each column is kept.
 
     Examples
     --------

@@ -23,11 +23,15 @@ class GeneticSearch(GeneSelector):
     Parameters
     ----------
     learners : tuple of Classifier
+        The classifiers that judge a set.
     population, generations : int
+        How many sets there are in a generation, and how many generations are bred.
     crossover, mutation : float
+        The probabilities of those two steps.
     folds : int
         The folds of the cross-validation.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

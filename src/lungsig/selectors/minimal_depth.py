@@ -21,7 +21,9 @@ class MinimalDepthSeeds(GeneSelector):
     Parameters
     ----------
     n_estimators : int
+        The number of trees.
     random_state : int or RandomState, optional
+        The seed of its random draws.
     n_jobs : int
         Threads, or -1 for all. The result doesn't depend on it.
 

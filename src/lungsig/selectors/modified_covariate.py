@@ -59,6 +59,7 @@ class ModifiedCovariateScreen(GeneSelector):
     Parameters
     ----------
     alpha : float
+        The limit for the p-value.
 
     Attributes
     ----------

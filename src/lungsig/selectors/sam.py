@@ -52,9 +52,11 @@ class SamAndWelch(GeneSelector):
     Parameters
     ----------
     fdr, alpha : float
+        The limits for SAM's false discovery rate and for Welch's p-value.
     permutations : int
         How many shuffles of the classes make SAM's null.
     random_state : int, optional
+        The seed of its random draws.
 
     Attributes
     ----------

@@ -24,6 +24,7 @@ class RankerVote(GeneSelector):
     Parameters
     ----------
     votes : int
+        How many of the seven rankers must choose a gene.
     top : int
         The most genes that one ranker chooses, but for ties.
     random_state : int, optional

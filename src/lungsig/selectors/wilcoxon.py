@@ -32,6 +32,7 @@ class WilcoxonRanking(GeneSelector):
     Parameters
     ----------
     top : int
+        How many genes to keep.
 
     Attributes
     ----------
@@ -62,6 +63,7 @@ class IncrementalSelection(GeneSelector):
     Parameters
     ----------
     learner : Classifier
+        The classifier that judges each number of genes.
     sizes : int
         How many panel sizes to try, spaced evenly on a log scale. Neighbouring sizes differ by far less
         than the validation AUC's noise, so trying them all buys little.
