@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import SMALL_PARAMS, free_port, lungsig, serving
+from support import SMALL_PARAMS, blank_reports, free_port, lungsig, serving
 
 from lungsig import telemetry
 
@@ -19,6 +19,8 @@ settings.load_profile("quick")
 PREFECT_PORT, PREFECT_HOME = free_port(), tempfile.mkdtemp(prefix="lungsig-prefect-")
 os.environ.update(PREFECT_API_URL=f"http://127.0.0.1:{PREFECT_PORT}/api", PREFECT_HOME=PREFECT_HOME)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
 
 def pytest_unconfigure():
@@ -64,3 +66,24 @@ def trained(tmp_path_factory, prefect_server):
 @pytest.fixture
 def workspace(trained, tmp_path):
     return Path(shutil.copytree(trained, tmp_path / "copy"))
+
+
+@pytest.fixture
+def unread_report():
+    """Behind `support.ignores_the_report`. A workspace that other tests share is built before this takes effect."""
+    with blank_reports():
+        yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. Playwright runs an event loop for as long as it is open, so run no flow in a file that uses it."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET.split(), chromium_sandbox=not is_root)
+        yield browser
+        browser.close()

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import httpx
+import pytest
 
 from lungsig import read_cohort
 from lungsig.cli.main import main
@@ -54,6 +55,19 @@ def lungsig(*arguments):
             return Outcome(stop.code, out.getvalue(), err.getvalue())
 
 
+@contextmanager
+def blank_reports():
+    """Leave the report's chapters empty. Drawing them is most of a run's time, and if it fails a command only warns."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lungsig.report.chapter.write_chapter", lambda subject, knowledge: ("", "", "", {}))
+        patch.setattr("lungsig.report.studio.MOST_HELPERS", 0)
+        yield
+
+
+# For a test that asserts nothing about the report, not even that there is one.
+ignores_the_report = pytest.mark.usefixtures("unread_report")
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -63,7 +77,7 @@ def wait_until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
+        time.sleep(0.1)
 
 
 @contextmanager
@@ -74,10 +88,12 @@ def serving(command, health_url, **options):
     def answers():
         assert process.poll() is None, f"{command} stopped"
         with suppress(httpx.TransportError):
-            return httpx.get(health_url, trust_env=False).status_code == 200
+            return client.get(health_url).status_code == 200
 
     try:
-        wait_until(answers)
+        # One client, since making one takes far longer than asking.
+        with httpx.Client(trust_env=False) as client:
+            wait_until(answers)
         yield process
     finally:
         with suppress(ProcessLookupError):

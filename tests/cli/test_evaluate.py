@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import lungsig
+from support import ignores_the_report, lungsig
 
 from lungsig import InputError, Workspace, evaluate
 from lungsig.registry.aliases import champion
@@ -60,6 +60,7 @@ def test_it_is_logged_and_reported(reviewed):
     assert "demo-rnaseq (contaminated)" in printed and "SIMULATED DATA" in printed
 
 
+@ignores_the_report
 def test_a_notebooks_evaluation_is_logged_under_a_name_of_its_own(workspace):
     opened = Workspace(workspace)
     cohort = opened.cohort("demo-array")

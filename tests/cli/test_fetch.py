@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from mirror import GEO, directors_challenge, mirror  # noqa: F401
 from source_files import lines, write
-from support import lungsig
+from support import ignores_the_report, lungsig
 
 HGNC = lines(["hgnc_id", "symbol", "prev_symbol"], *([number, f"NEW{number}", f"GENE{number}"] for number in range(60)))
 GMT = b"Signalling\tR-HSA-1\tTP53\tEGFR\n"
@@ -23,6 +23,7 @@ def server(mirror):  # noqa: F811
     return mirror
 
 
+@ignores_the_report
 def test_fetch_then_run_then_predict(server, empty_workspace, prefect_server, tmp_path):
     server.failures[MATRIX] += ["captcha", 403, "drop"]
     fetched = lungsig("-C", empty_workspace, "fetch", "GSE68465", "genes", "pathways")

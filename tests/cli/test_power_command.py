@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import edited, lungsig, resected, simulated
+from support import edited, ignores_the_report, lungsig, resected, simulated
 
 from lungsig.workspace.cohorts import store
 from lungsig.workspace.paths import Workspace
@@ -45,6 +45,7 @@ def test_stage_is_sized_as_a_binary_outcome(with_pilot):
     assert rows[2]["patients"] == pytest.approx(1537 * late * (1 - late), abs=1.5)
 
 
+@ignores_the_report
 def test_it_gives_the_size_that_an_inconclusive_verdict_quotes(with_pilot, prefect_server, tmp_path):
     with_pilot = shutil.copytree(with_pilot, tmp_path / "copy")
     settings = "{train: pilot, variants: cox-seeds-clinical, repeats: 1, candidates: 20, max_genes: 4, random_sets: 0}"

@@ -2,7 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines import KaplanMeierFitter
-from support import edited, lungsig, raw_table, simulated, studied, with_genes, write_cohort_files
+from support import (
+    blank_reports,
+    edited,
+    ignores_the_report,
+    lungsig,
+    raw_table,
+    simulated,
+    studied,
+    with_genes,
+    write_cohort_files,
+)
 
 from lungsig.scoring.predict import predict
 from lungsig.workspace.cohorts import store
@@ -19,6 +29,7 @@ def answers(workspace, cohort, folder, platform):
     return pd.read_csv(folder / "out.csv")
 
 
+@ignores_the_report
 def test_a_hospital_gets_its_own_risks_as_a_new_version(workspace, tmp_path):
     store(Workspace.open(workspace), [HOSPITAL])
     before = answers(workspace, HOSPITAL, tmp_path, "hospital")
@@ -59,8 +70,10 @@ def test_a_score_that_hardly_varies_keeps_its_slope():
 def test_consensus_is_read_and_recalibrated_on_an_assay_that_it_never_met(workspace, tmp_path):
     panel = with_genes(HOSPITAL, slice(1, None, 4))
     store(Workspace.open(workspace), [panel])
-    assert lungsig("-C", workspace, "run", "--variant", "consensus").status == 0
-    assert lungsig("-C", workspace, "promote", "prognosis", "--variant", "consensus", "--reason", "a test").status == 0
+    with blank_reports():
+        assert lungsig("-C", workspace, "run", "--variant", "consensus").status == 0
+        promoted = lungsig("-C", workspace, "promote", "prognosis", "--variant", "consensus", "--reason", "a test")
+    assert promoted.status == 0
     assert answers(workspace, panel, tmp_path, "hospital")["risk_score"].notna().all()
     files = write_cohort_files(edited(panel, platform="hospital"), tmp_path)
     assert (

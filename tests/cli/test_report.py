@@ -5,7 +5,6 @@ from dataclasses import replace
 from html import unescape
 
 import pandas as pd
-import pytest
 from mirror import mirror  # noqa: F401
 from odd_cohorts import COHORTS, FORMULA, SCRIPT
 from support import lungsig, simulated, studied, write_cohort_files
@@ -20,25 +19,9 @@ from lungsig.report import chapter
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reporting import refresh_report
 
-# Count the coloured pixels below the mark of simulated data: bare axes have none.
-COLOURED_PIXELS = """images => images.map(image => {
-    const pen = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
-    pen.drawImage(image, 0, 0);
-    const {data} = pen.getImageData(0, 24, image.naturalWidth, image.naturalHeight);
-    return [image.alt, data.filter((red, i) => i % 4 == 0 && Math.abs(red - data[i + 2]) > 12).length];
-})"""
-
 
 def figure_texts(html):
     return [base64.b64decode(svg).decode() for svg in re.findall(r'svg\+xml;base64,([^"]+)', html)]
-
-
-def test_the_report_opens_with_no_error_outside_request_or_empty_figure(reported, opened):
-    page, events = opened(reported / "reports/report.html")
-    figures = page.eval_on_selector_all("img", COLOURED_PIXELS)
-    assert events == []
-    assert len(figures) > 30 and [title for title, pixels in figures if pixels < 50] == []
-    assert page.locator("script").count() == 0 and SCRIPT in page.inner_text("body")
 
 
 def test_the_report_is_small_marked_as_simulated_and_names_no_patient(reported):
@@ -197,34 +180,3 @@ def test_genes_go_to_string_only_when_asked(workspace, mirror):  # noqa: F811
 def test_there_is_no_report_without_results(empty_workspace):
     outcome = lungsig("-C", empty_workspace, "report")
     assert outcome.status == 1 and "lungsig run" in outcome.err
-
-
-@pytest.mark.parametrize(
-    ("study", "curves", "column"),
-    [("prognosis", 1, "survival_3y"), ("benefit", 2, "survival_3y_chemo"), ("recurrence", 0, "probability")],
-)
-def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, curves, column):
-    few = COHORTS[0].clinical.head(3).assign(age=[200, 60, 70])
-    files = write_cohort_files(replace(COHORTS[0], clinical=few), tmp_path)
-    outcome = lungsig(
-        "-C",
-        reported,
-        "predict",
-        study,
-        "--variant",
-        "clinical-tree" if study == "recurrence" else "panel",
-        *files,
-        "-o",
-        tmp_path / "out.csv",
-        "--report",
-    )
-    assert outcome.status == 0, outcome
-    page, events = opened(tmp_path / "out.html")
-    unscored, scored, _ = page.locator("article").all()
-    assert events == [] and "Not scored" in unscored.inner_text()
-    shown = f"{pd.read_csv(tmp_path / 'out.csv')[column][1]:.0%}"
-    assert all(
-        part in scored.inner_text() for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
-    )
-    assert scored.locator("polyline").count() == curves
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(margin=dict.fromkeys(["top", "bottom"], "15mm")))) == 3

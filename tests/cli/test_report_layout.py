@@ -1,6 +1,12 @@
-"""The report as Chromium lays it out: on a phone, on a desktop and on paper."""
+"""The report and a patient's page as Chromium lays them out: on a phone, on a desktop and on paper."""
 
+import re
+from dataclasses import replace
+
+import pandas as pd
 import pytest
+from odd_cohorts import COHORTS, SCRIPT
+from support import lungsig, write_cohort_files
 
 PHONE, DESKTOP = (390, 844), (1280, 720)
 SMALLEST_PIXELS = 9
@@ -30,11 +36,42 @@ CUT_TABLES = """tables => tables.filter(table => {
     });
     return table.scrollWidth > table.clientWidth || [...table.querySelectorAll("td")].some(hasBrokenNumber);
 }).map(table => table.parentElement.querySelector("h4").textContent)"""
+# Count the coloured pixels below the mark of simulated data: bare axes have none.
+COLOURED_PIXELS = """images => images.map(image => {
+    const pen = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
+    pen.drawImage(image, 0, 0);
+    const {data} = pen.getImageData(0, 24, image.naturalWidth, image.naturalHeight);
+    return [image.alt, data.filter((red, i) => i % 4 == 0 && Math.abs(red - data[i + 2]) > 12).length];
+})"""
+
+
+@pytest.fixture
+def opened(browser):
+    """Open a file in Chromium, and return the page with whatever it said, asked for or ran."""
+
+    def open_page(path, width=1280, height=720):
+        page, events = browser.new_page(viewport={"width": width, "height": height}), []
+        for name in ("console", "pageerror", "dialog", "request"):
+            page.on(name, lambda event: events.append(getattr(event, "url", event)))
+        page.goto(path.as_uri())
+        return page, [event for event in events if not str(event).startswith(("data:", path.as_uri()))]
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
 
 
 def labels_in(part):
     blank = part.page.context.browser.new_page()
     return blank.evaluate(LABELS, part.locator("img").evaluate_all(PICTURES))
+
+
+def test_the_report_opens_with_no_error_outside_request_or_empty_figure(reported, opened):
+    page, events = opened(reported / "reports/report.html")
+    figures = page.eval_on_selector_all("img", COLOURED_PIXELS)
+    assert events == []
+    assert len(figures) > 30 and [title for title, pixels in figures if pixels < 50] == []
+    assert page.locator("script").count() == 0 and SCRIPT in page.inner_text("body")
 
 
 @pytest.mark.parametrize("screen", [PHONE, DESKTOP])
@@ -72,3 +109,34 @@ def test_the_glossary_and_the_checklists_are_printed(reported, opened):
     assert [part.is_visible() for part in parts] == [False, False]
     page.emulate_media(media="print")
     assert [part.evaluate("part => part.checkVisibility()") for part in parts] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("study", "curves", "column"),
+    [("prognosis", 1, "survival_3y"), ("benefit", 2, "survival_3y_chemo"), ("recurrence", 0, "probability")],
+)
+def test_each_patient_gets_a_printed_page(reported, opened, tmp_path, study, curves, column):
+    few = COHORTS[0].clinical.head(3).assign(age=[200, 60, 70])
+    files = write_cohort_files(replace(COHORTS[0], clinical=few), tmp_path)
+    outcome = lungsig(
+        "-C",
+        reported,
+        "predict",
+        study,
+        "--variant",
+        "clinical-tree" if study == "recurrence" else "panel",
+        *files,
+        "-o",
+        tmp_path / "out.csv",
+        "--report",
+    )
+    assert outcome.status == 0, outcome
+    page, events = opened(tmp_path / "out.html")
+    unscored, scored, _ = page.locator("article").all()
+    assert events == [] and "Not scored" in unscored.inner_text()
+    shown = f"{pd.read_csv(tmp_path / 'out.csv')[column][1]:.0%}"
+    assert all(
+        part in scored.inner_text() for part in (few.index[1], shown, "research only", "SIMULATED", "What drove it")
+    )
+    assert scored.locator("polyline").count() == curves
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(margin=dict.fromkeys(["top", "bottom"], "15mm")))) == 3

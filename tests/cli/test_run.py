@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import edited, lungsig, simulated, write_cohort_files
+from support import edited, ignores_the_report, lungsig, simulated, write_cohort_files
 
 from lungsig.registry.aliases import aliased, champion, versions
 from lungsig.registry.packaging import load_frozen
@@ -94,6 +94,7 @@ def test_failed_validation_trains_and_registers_nothing(empty_workspace, prefect
     assert "sim-00007" not in log.read_text() and log.stat().st_mode & 0o077 == 0
 
 
+@ignores_the_report
 def test_real_patients_displace_a_simulated_champion_for_good(workspace, tmp_path):
     files = write_cohort_files(simulated(hazard_ratio=1), tmp_path)
     assert lungsig("-C", workspace, "add", "mine", *files).status == 0
@@ -112,6 +113,7 @@ def test_real_patients_displace_a_simulated_champion_for_good(workspace, tmp_pat
     assert champion(store, "prognosis").version == real.version
 
 
+@ignores_the_report
 def test_a_champion_defends_with_its_own_recipe_when_the_settings_change(workspace):
     params = workspace / "params.yaml"
     params.write_text(params.read_text().replace("max_genes: 8", "max_genes: 1"))
@@ -139,6 +141,7 @@ def test_a_mistake_gets_one_message(trained, arguments, status, message):
     assert message in outcome.err and "Traceback" not in outcome.err
 
 
+@ignores_the_report
 def test_a_subgroup_run_keeps_the_champion_and_every_run_keeps_its_platforms(workspace):
     outcome = lungsig("-C", workspace, "run", "--train", "demo-rnaseq", "--where", "stage == 'I'")
     assert "A model of a subgroup never replaces it" in outcome.out, outcome
@@ -163,6 +166,7 @@ def test_a_cohort_without_age_sex_or_stage_has_a_champion(empty_workspace, prefe
     assert lungsig("-C", empty_workspace, "predict", "prognosis", *files, "-o", tmp_path / "out.csv").status == 0
 
 
+@ignores_the_report
 def test_a_champion_that_is_shown_to_be_worse_gives_way_even_if_chosen_by_hand(empty_workspace, prefect_server):
     cohort = edited(simulated(hazard_ratio=1), os_event=1.0)
     hazard = 4.0 ** cohort.clinical["stage"].map({"I": 0, "II": 1}).fillna(2)

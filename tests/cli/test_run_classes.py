@@ -1,6 +1,6 @@
 import mlflow.pyfunc
 import pandas as pd
-from support import lungsig, raw_table
+from support import ignores_the_report, lungsig, raw_table
 
 from lungsig.cohort.simulate import demo_cohorts
 from lungsig.registry.aliases import champion
@@ -15,6 +15,7 @@ demo:
 LABELS = {"stage": {"early", "late"}, "recurrence": {"low", "high"}, "hybrid": {"favourable", "unfavourable"}}
 
 
+@ignores_the_report
 def test_each_study_with_two_outcomes_is_logged_gated_and_served(empty_workspace, prefect_server):
     (empty_workspace / "params.yaml").write_text(PARAMS)
     assert (outcome := lungsig("-C", empty_workspace, "run")).status == 0, outcome

@@ -7,11 +7,13 @@ import sys
 
 import pytest
 from mlflow import MlflowClient
-from support import free_port, lungsig, serving, write_cohort_files
+from support import free_port, ignores_the_report, lungsig, serving, write_cohort_files
 
 from lungsig.cohort.simulate import demo_cohorts
 from lungsig.registry.aliases import champion
 from lungsig.registry.store import Store
+
+pytestmark = ignores_the_report
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from support import lungsig, simulated
+from support import ignores_the_report, lungsig, simulated
 
 from lungsig.flows.deployments import retrain
 from lungsig.registry.store import Store
@@ -24,6 +24,7 @@ def hospital(empty_workspace):
     return workspace
 
 
+@ignores_the_report
 def test_the_schedule_warns_until_the_flags_are_saved_and_then_retrains_alike(hospital, prefect_server):
     store, template = Store(hospital.mlruns), hospital.params.read_text()
     (warning,) = retraining_warnings(hospital, store)

@@ -1,21 +1,17 @@
 """The offline page in Chromium, against `lungsig predict`."""
 
-import os
-import shutil
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from support import edited, lungsig, raw_table, resected, simulated, three_cohorts
 
 from lungsig import load_model, run_study
 from lungsig.handover.calculator import calculator_page
 from lungsig.scoring.composed import Exponential
 
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 CLINICAL = ["stage", "age", "sex", "histology"]
 ANSWER = """() => Object.fromEntries([
@@ -62,15 +58,6 @@ def studied(case):
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     return cache(lambda case: studied(case).export(tmp_path_factory.mktemp(case), CASES[case][1]))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split(), chromium_sandbox=not is_root)
 
 
 @pytest.fixture

@@ -2,13 +2,15 @@ import json
 
 import pytest
 from mlflow import MlflowClient
-from support import lungsig, simulated
+from support import ignores_the_report, lungsig, simulated
 
 from lungsig.registry.aliases import champion, history
 from lungsig.registry.champions import promote
 from lungsig.registry.store import Store
 from lungsig.workspace.cohorts import store as store_cohorts
 from lungsig.workspace.paths import Workspace
+
+pytestmark = ignores_the_report
 
 
 def test_promotion_and_rollback_are_recorded(workspace):

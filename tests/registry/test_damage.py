@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 from alembic import command
 from mlflow.store.db.utils import _get_alembic_config
-from support import lungsig, write_cohort_files
+from support import blank_reports, ignores_the_report, lungsig, write_cohort_files
 
 from lungsig.cohort.simulate import demo_cohorts
 from lungsig.registry import store as store_module
@@ -49,7 +49,8 @@ def undo_last_migration(database):
 
 
 def test_lost_artifacts_are_named_and_a_run_recovers_with_the_champion_chosen_by_hand(workspace, predict):
-    lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA")
+    with blank_reports():
+        lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA")
     shutil.rmtree(workspace / "mlruns/artifacts")
     for arguments in (["leaderboard"], ["signature", "prognosis"], predict):
         outcome = lungsig("-C", workspace, *arguments)
@@ -64,6 +65,7 @@ def test_lost_artifacts_are_named_and_a_run_recovers_with_the_champion_chosen_by
     assert history(Store(workspace / "mlruns"), "prognosis")[-1]["reason"] == "No RNA"
 
 
+@ignores_the_report
 def test_a_run_that_would_have_stood_replaces_a_champion_whose_file_is_cut_short(workspace, predict):
     for path in (workspace / "mlruns").rglob("arrays.npz"):
         cut_short(path)
@@ -82,6 +84,7 @@ def test_each_file_of_a_version_counts(workspace, name, harm):
     assert not is_whole(store, champion(store, "prognosis"))
 
 
+@ignores_the_report
 def test_a_champion_that_cant_be_served_is_named_and_a_run_replaces_it(workspace):
     for path in list((workspace / "mlruns").rglob("MLmodel")):
         path.unlink()
@@ -120,6 +123,7 @@ def test_a_broken_database_is_named_and_left_alone(workspace, harm):
 
 
 @pytest.mark.parametrize("harm", [cut_short, blank_the_runs])
+@ignores_the_report
 def test_a_run_sets_a_damaged_database_aside_and_recovers(workspace, predict, harm):
     harm(database := workspace / "mlruns/mlflow.db")
     outcome = lungsig("-C", workspace, "leaderboard")
@@ -130,6 +134,7 @@ def test_a_run_sets_a_damaged_database_aside_and_recovers(workspace, predict, ha
     assert lungsig("-C", workspace, *predict).status == 0
 
 
+@ignores_the_report
 def test_a_server_follows_a_champion_whose_number_a_restored_database_gave_out_again(workspace):
     store, database = Store(workspace / "mlruns"), workspace / "mlruns/mlflow.db"
     lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "No RNA")
@@ -200,6 +205,7 @@ def test_a_promotion_is_not_lost_in_the_copy_of_an_older_read_only_database(work
     assert (refused.returncode, "mlflow.db is read-only for you" in refused.stderr) == (1, True), refused
 
 
+@ignores_the_report
 def test_every_listing_reads_past_its_first_page(workspace, monkeypatch):
     monkeypatch.setattr(store_module, "PAGE", 1)
     store = Store(workspace / "mlruns")

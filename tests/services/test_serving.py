@@ -12,7 +12,7 @@ import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
-from support import free_port, lungsig, raw_table, serving, wait_until, write_cohort_files
+from support import free_port, ignores_the_report, lungsig, raw_table, serving, wait_until, write_cohort_files
 
 from lungsig.cohort.simulate import demo_cohorts
 from lungsig.registry.aliases import champion
@@ -105,6 +105,7 @@ print(mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.DataFrame(example))["
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True).strip() in ("low", "high")
 
 
+@ignores_the_report
 def test_serve_prints_a_request_that_works_and_follows_the_alias(workspace):
     port = free_port()
     command = [sys.executable, "-m", "lungsig", "-C", workspace, "serve", "prognosis", "--port", str(port)]

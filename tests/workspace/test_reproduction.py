@@ -1,7 +1,7 @@
 import shutil
 from dataclasses import replace
 
-from support import lungsig, simulated
+from support import ignores_the_report, lungsig, simulated
 
 from lungsig.registry.aliases import champion
 from lungsig.registry.packaging import FROZEN
@@ -45,6 +45,7 @@ def test_an_unknown_version_is_refused(workspace):
     assert "no version 9. It has 1." in lungsig("-C", workspace, "reproduce", "prognosis", "--version", 9).err
 
 
+@ignores_the_report
 def test_a_signature_under_older_symbols_is_trained_again(empty_workspace, prefect_server):
     cohort = simulated(genes=60)
     renamed = cohort.expression.rename(columns={"SIM00001": "ERO1A"})
