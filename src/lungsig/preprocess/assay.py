@@ -34,6 +34,10 @@ class Assay(NamedTuple):
         named = np.flatnonzero(self.genes.isin(self.named_references))
         return named if len(named) else reference_genes(self.stabilities, most, [self.scale])
 
+    def scores_of(self, marked: np.ndarray) -> np.ndarray:
+        """Return the scores of the genes that are marked, without a copy if all are."""
+        return self.scores if marked.all() else self.scores.compress(marked, axis=1)
+
     def only(self, genes: Sequence[str]) -> "Assay":
         kept = self.genes.isin(genes)
         values, scores = self.values[:, kept], self.scores[:, kept]

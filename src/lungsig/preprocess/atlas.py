@@ -13,7 +13,7 @@ from lungsig.cohort.patients import Patients
 from lungsig.cohort.symbols import positions_among
 from lungsig.preprocess.assay import Assay, read_assay
 from lungsig.preprocess.calibration import NotScorableError
-from lungsig.preprocess.consensus import ScoreInputs, cross_fitted
+from lungsig.preprocess.consensus import ScoreInputs, cross_fitted, inner_folds, without_each_fold
 from lungsig.preprocess.versions import faithful_version
 from lungsig.scoring.full_score import LOADING_STEPS, FullScore
 from lungsig.stats.programmes import Block, read_programmes
@@ -84,7 +84,7 @@ class AtlasInputs(ScoreInputs):
         programmes = []
         for assay in assays:
             places = positions_among(assay.genes, genes)
-            programmes.append(read_programmes(loadings, Block(assay.scores[:, places >= 0], places[places >= 0])))
+            programmes.append(read_programmes(loadings, Block(assay.scores_of(places >= 0), places[places >= 0])))
         if not self.update:
             return replace(atlas.score, size=self.size), [values @ atlas.score.direction for values in programmes]
 
@@ -93,9 +93,7 @@ class AtlasInputs(ScoreInputs):
             both = Evidence(atlas.evidence.gradient + gradient, atlas.evidence.information + information)
             return posterior_direction(loadings, both)
 
-        def read(seen: Sequence[Residuals]) -> list[np.ndarray]:
-            learnt = direction(seen)
-            return [values @ learnt for values in programmes]
-
+        folds = inner_folds(residuals, self.random_state)
+        learnt = [(programmes, direction(seen)) for seen in without_each_fold(residuals, folds)]
         full = replace(atlas.score, direction=direction(residuals), size=self.size)
-        return full, cross_fitted(read, residuals, self.random_state)
+        return full, cross_fitted(learnt, folds)

@@ -1,7 +1,7 @@
 """One gene score, learnt from every cohort on whatever genes each measures: the first step of `consensus`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any, Self
@@ -15,6 +15,7 @@ from lungsig.cohort.arrays import fields_of, read_labels, read_survival
 from lungsig.cohort.patients import Patients
 from lungsig.preprocess.assay import Assay, read_assay
 from lungsig.preprocess.inputs import Inputs
+from lungsig.preprocess.small_modules import weigh_programmes
 from lungsig.preprocess.versions import derive_version, with_version
 from lungsig.scoring.fields import Field
 from lungsig.scoring.full_score import LOADING_STEPS, FullScore
@@ -24,8 +25,8 @@ from lungsig.scoring.predictors import Predictor
 from lungsig.stats.cox import fit_cox
 from lungsig.stats.cox_diagnostics import martingale_residuals
 from lungsig.stats.logistic import fit_log_odds
-from lungsig.stats.programmes import Block, fit_loadings, read_programmes
-from lungsig.stats.score_direction import Residuals, posterior_direction, weigh_programmes
+from lungsig.stats.programmes import Block, fit_loadings
+from lungsig.stats.score_direction import Residuals, posterior_direction
 
 SCORE = "score"
 INNER_FOLDS = 10
@@ -107,36 +108,43 @@ class ConsensusInputs(ScoreInputs):
         genes = reduce(pd.Index.union, (assay.genes for assay in assays))
         blocks = [Block(assay.scores, genes.get_indexer(assay.genes)) for assay in assays]
         loadings, patients = fit_loadings(blocks, len(genes), self.programmes, self.random_state)
-        programmes = [read_programmes(loadings, block) for block in blocks]
-
-        def read(seen: Sequence[Residuals]) -> list[np.ndarray]:
-            extended, values, evidence = weigh_programmes(loadings, blocks, programmes, seen)
-            direction = posterior_direction(extended, evidence)
-            return [cohort @ direction for cohort in values]
-
-        extended, _, self.evidence_ = weigh_programmes(loadings, blocks, programmes, residuals)
+        folds = inner_folds(residuals, self.random_state)
+        final, *inner = weigh_programmes(loadings, blocks, [residuals, *without_each_fold(residuals, folds)])
+        self.evidence_ = final.evidence
         full = FullScore(
             genes.to_numpy(str),
-            np.rint(extended * LOADING_STEPS).astype(np.int8),
+            np.rint(final.loadings * LOADING_STEPS).astype(np.int8),
             patients.astype(np.int32),
-            posterior_direction(extended, self.evidence_),
+            posterior_direction(final.loadings, final.evidence),
             self.size,
         )
-        return full, cross_fitted(read, residuals, self.random_state)
+        learnt = [(fold.programmes, posterior_direction(fold.loadings, fold.evidence)) for fold in inner]
+        return full, cross_fitted(learnt, folds)
+
+
+def inner_folds(residuals: Sequence[Residuals], seed: int) -> list[np.ndarray]:
+    """Give the patients of each cohort their inner folds."""
+    rng = np.random.default_rng(seed)
+    return [rng.permutation(len(cohort.residual)) % INNER_FOLDS for cohort in residuals]
+
+
+def without_each_fold(residuals: Sequence[Residuals], folds: Sequence[np.ndarray]) -> list[list[Residuals]]:
+    """For each inner fold, give every cohort's residuals with that fold's hidden."""
+    return [
+        [cohort.only(numbers != fold) for cohort, numbers in zip(residuals, folds, strict=True)]
+        for fold in range(INNER_FOLDS)
+    ]
 
 
 def cross_fitted(
-    read: Callable[[Sequence[Residuals]], list[np.ndarray]], residuals: Sequence[Residuals], seed: int
+    learnt: Sequence[tuple[Sequence[np.ndarray], np.ndarray]], folds: Sequence[np.ndarray]
 ) -> list[np.ndarray]:
-    """Give each patient the value of a score that `read` learnt without their fold's outcomes."""
-    rng = np.random.default_rng(seed)
-    folds = [rng.permutation(len(cohort.residual)) % INNER_FOLDS for cohort in residuals]
-    values = [np.zeros(len(numbers)) for numbers in folds]
-    for fold in range(INNER_FOLDS):
-        seen = [cohort.only(numbers != fold) for cohort, numbers in zip(residuals, folds, strict=True)]
-        for kept, numbers, reading in zip(values, folds, read(seen), strict=True):
-            kept[numbers == fold] = reading[numbers == fold]
-    return values
+    """Give each patient the score that was `learnt` without their fold: each cohort's programmes, and a direction."""
+    scores = [np.zeros(len(numbers)) for numbers in folds]
+    for fold, (programmes, direction) in enumerate(learnt):
+        for kept, numbers, values in zip(scores, folds, programmes, strict=True):
+            kept[numbers == fold] = values[numbers == fold] @ direction
+    return scores
 
 
 def clinical_residuals(terms: np.ndarray, y: np.ndarray) -> Residuals:

@@ -52,7 +52,7 @@ def derive_version(full: FullScore, assay: Assay, learnt_here: bool = False) -> 
     references = assay.references(REFERENCE_GENES)
     if not len(known) or (assay.scale not in NORMALISED_SCALES and not len(references)):
         raise _refusal(assay, f"it measures {len(known)} of the genes that the score was learnt on, too few to read it")
-    loadings, scores = full.loadings[places[known]] / np.float32(LOADING_STEPS), assay.scores[:, known]
+    loadings, scores = full.loadings[places[known]] / np.float32(LOADING_STEPS), assay.scores_of(places >= 0)
     expected = loadings @ full.direction
     coherent = _is_coherent(scores, loadings, expected)
 
