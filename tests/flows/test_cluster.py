@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 from prefect.settings import temporary_settings
-from support import free_port, lungsig, study_of, three_cohorts, wait_until
+from support import free_port, ignores_the_report, lungsig, study_of, three_cohorts, wait_until
 
 from lungsig.engine import executors
 from lungsig.engine.run import run_study
@@ -53,6 +53,7 @@ def figures(record):
     return {name: (own.fingerprint, [one.metrics for one in own.evaluations]) for name, own in record.variants.items()}
 
 
+@ignores_the_report
 def test_results_are_the_same_on_workers_of_which_one_is_killed(trained, empty_workspace, dask, tmp_path):
     client, processes = dask
     shutil.copy(trained / "params.yaml", empty_workspace)
