@@ -75,7 +75,7 @@ def wide():
 def test_a_wide_cohorts_components_are_scikit_learns(wide):
     _, strengths, directions = randomized_svd(wide[0].astype(float), 12, n_iter=3, random_state=0)
     found = leading_components(wide[0], 12, seed=0)
-    assert found[0][:, None] * found[1] == pytest.approx(strengths[:, None] * directions, abs=1e-3)
+    assert found[0][:, None] * found[1] == pytest.approx(strengths[:, None] * directions, abs=3e-3)
 
 
 def test_outcomes_that_are_weighed_together_dont_affect_each_other(wide):

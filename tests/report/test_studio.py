@@ -1,11 +1,14 @@
+import io
 import os
 import time
 from functools import partial
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from PIL import Image
 
 from lungsig.cache import Cache
 from lungsig.report import canvas
@@ -76,3 +79,15 @@ def test_a_panels_picture_has_its_own_words_and_all_that_they_refer_to():
         root = ElementTree.fromstring(picture.svg)
         used = {use.get("{http://www.w3.org/1999/xlink}href")[1:] for use in root.iterfind(".//{*}use")}
         assert used and used <= {element.get("id") for element in root.iter()}
+
+
+@pytest.mark.parametrize("weights", [(1, 2, -3), (1e-9, 2e-9)])
+def test_a_figure_is_saved_as_matplotlib_would_save_it(weights):
+    files = render([bars(*weights)], True, {"png": 100, "svg": 100})
+    with canvas._styled():
+        figure = canvas.draw_figure([bars(*weights)], True, "")
+        figure.savefig(png := io.BytesIO(), format="png", dpi=100)
+        figure.savefig(svg := io.BytesIO(), format="svg")
+    assert texts(files["svg"]) == texts(svg.getvalue())
+    ours, theirs = (np.asarray(Image.open(file).convert("L"), int) for file in (io.BytesIO(files["png"]), png))
+    assert (np.abs(ours[: len(theirs)] - theirs) > 128).mean() < 0.002

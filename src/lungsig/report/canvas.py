@@ -13,13 +13,12 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from lungsig.report.colours import COLOURS
+from lungsig.report.saving import saved
 from lungsig.report.studio import Files, current_studio
-from lungsig.report.svg import PART, Parts, tidied
+from lungsig.report.svg import PART, Parts
 
 PAGE_INCHES = 11.2
 # What a screen of 390 pixels shows at full size, and the least that axes are squeezed to for it.
@@ -139,8 +138,7 @@ def render(
 ) -> Files:
     """Draw panels in rows, of `columns` or as many as fit, and return the file of each format at its dots per inch."""
     with _styled():
-        figure = _figure(panels, simulated, title, columns)
-        return {name: _saved(figure, name, dpi) for name, dpi in formats.items()}
+        return saved(_figure(panels, simulated, title, columns), formats)
 
 
 def order_files(
@@ -199,20 +197,6 @@ class NotebookFigure(Figure):
 def draw_figure(panels: Sequence[Panel], simulated: bool, title: str, columns: int = 0) -> Figure:
     with _styled():
         return _figure(panels, simulated, title, columns)
-
-
-def _saved(figure: Figure, form: str, dpi: int) -> bytes:
-    file = io.BytesIO()
-    if form == "svg":
-        figure.savefig(file, format="svg", dpi=dpi, metadata={"Date": None})
-        return tidied(file.getvalue())
-    figure.set_dpi(dpi)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    # Without the alpha channel that `savefig` keeps, compressing takes half the time.
-    pixels = Image.frombuffer("RGBX", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    pixels.save(file, form, dpi=(dpi, dpi), compress_level=3)
-    return file.getvalue()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from lungsig.engine.wording import metric_name
@@ -50,7 +50,9 @@ def draw_kaplan_meier(
         _below(axes, row, -0.08 * end, label, color=colour, ha="right")
     # The notes stand above the curves, where none can cross them.
     top = 1.02 + NOTE_ROW * len(notes)
-    axes.set(xticks=ticks, xlim=(-0.06 * end, 1.04 * end), xlabel="Years", yticks=[0, 0.25, 0.5, 0.75, 1])
+    axes.xaxis.set_major_locator(FixedLocator(ticks.tolist()))
+    axes.yaxis.set_major_locator(FixedLocator([0, 0.25, 0.5, 0.75, 1]))
+    axes.set(xlim=(-0.06 * end, 1.04 * end), xlabel="Years")
     axes.set(ylim=(0, top), ylabel="Cumulative incidence" if rising else "Probability of no event")
     axes.spines["left"].set_bounds(0, 1)
     if notes:

@@ -10,8 +10,6 @@ def main() -> None:
     orders, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     gc.disable()
-    import matplotlib.backends.backend_svg  # noqa: F401
-
     import lungsig.report.plots  # noqa: F401
 
     gc.freeze()
