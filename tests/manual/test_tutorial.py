@@ -11,7 +11,7 @@ from pathlib import Path
 import mlflow
 import pytest
 from manual_pages import ROOT, blocks, code_in, commands, lungsig_arguments, pages_with
-from support import free_port, lungsig, serving
+from support import free_port, ignores_the_report, lungsig, serving
 
 INSTALLING = {"uv sync", "source .venv/bin/activate"}
 TUTORIAL_PORT = "5001"
@@ -78,6 +78,7 @@ def follow(page, terminal):
             assert shows(printed, promised), f"{block.code}\nThe page has:\n{promised}\nIt printed:\n{printed}"
 
 
+@ignores_the_report
 @pytest.mark.skipif(not shutil.which("curl"), reason="The tutorial needs curl")
 def test_the_tutorial_and_the_python_blocks_run_as_written(tmp_path, prefect_server):
     clone = tmp_path / "clone"
