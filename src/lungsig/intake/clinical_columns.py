@@ -69,7 +69,8 @@ ROUNDING_DAYS = 31.0
 SAMPLED = 200
 VALUES_SHOWN = 4
 MOST_CLINICAL_COLUMNS = 500
-_IS_NUMBER = re.compile(r"[-+.\deE]+").fullmatch
+ROWS_THAT_TELL = 3  # Whether a further column holds numbers.
+is_number = re.compile(r"[-+.\deE]+").fullmatch
 
 
 _OF_AN_ENDPOINT = re.compile(r"([a-z][a-z0-9_]{0,39}?)_(event|(event_)?(days|months|years))")
@@ -213,9 +214,9 @@ class Columns:
         """In a table so wide that it must hold genes, later columns of numbers are passed over, for speed."""
         names = [name for name in self.table.columns.unique() if name]
         if len(names) > MOST_CLINICAL_COLUMNS:
-            first_rows = self.table.iloc[:3].to_numpy(object, na_value="").T
+            first_rows = self.table.iloc[:ROWS_THAT_TELL].to_numpy(object, na_value="").T
             genes = {
-                name for name, cells in zip(self.table.columns, first_rows, strict=True) if all(map(_IS_NUMBER, cells))
+                name for name, cells in zip(self.table.columns, first_rows, strict=True) if all(map(is_number, cells))
             }
             names = [name for place, name in enumerate(names) if name not in genes or place < MOST_CLINICAL_COLUMNS]
         return [name for name in names if self.cells(name).count()]

@@ -29,12 +29,13 @@ def as_source(table: TableOrPath, role: str) -> Source:
         table = table.T
     table = table.rename(columns=str)
     # Parquet takes one type to a column, and the readers parse text anyway.
-    mixed = table.columns[[dtype.kind not in "fiu" for dtype in table.dtypes]]
-    if len(mixed):
-        table = table.astype(dict.fromkeys(mixed, "string"))
+    for place in [place for place, dtype in enumerate(table.dtypes) if dtype.kind not in "fiu"]:
+        table.isetitem(place, table.iloc[:, place].astype("string"))
     if table.columns.has_duplicates:
         return File(f"The {role} table", table.to_csv(index=has_ids).encode())
-    return File(f"The {role} table", table.to_parquet(index=has_ids, compression=None))
+    # It is read once and whole, so whatever would make it smaller or searchable is wasted.
+    plain = table.to_parquet(index=has_ids, compression=None, use_dictionary=False, write_statistics=False)
+    return File(f"The {role} table", plain)
 
 
 def _index_holds_ids(table: pd.DataFrame, role: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,15 +55,14 @@ def read_patients(
     Given the model's `clinical_columns`, further columns are left out unread, since there may be 20,000 genes' worth.
     """
     notes = [] if notes is None else notes
-    records = read_records(clinical, columns, recode, readings)
-    wanted = None
+    own_genes = (genes or ()) if expression is None else ()
+    is_needed = None
     if clinical_columns is not None:
-        headings = records.columns.table.columns
-        # A column that shares its name with another is kept as NAME_2.
-        stems = {re.sub(r"(_2)+$", "", name).casefold() for name in clinical_columns}
-        wanted = headings.str.casefold().isin(stems) | headings.isin(clinical_columns)
-        if genes and expression is None:
-            wanted |= _gene_names(headings, genes, gene_index, readings, []).isin(genes)
+        is_needed = partial(_are_needed, clinical_columns, own_genes, gene_index, readings)
+    records = read_records(clinical, columns, recode, readings, is_needed)
+    headings = records.columns.table.columns
+    # Which gene a name stands for depends on the file's other names.
+    wanted = is_needed(pd.Index([*headings, *records.unread]))[: len(headings)] if is_needed else None
     table = clean(records.columns, outcomes=False, wanted=wanted)
     if records.has_visits:
         table, records = _first_visits(table, records, notes)
@@ -70,7 +70,7 @@ def read_patients(
     if genes and not log10 and any(reading.log10 for reading in readings):
         notes.append("The model's cohort was added with --log10. If these values are log10 too, pass it here.")
     if expression is None:
-        return _with_own_genes(table, genes or (), gene_index, log10, readings, notes)
+        return _with_own_genes(table, own_genes, gene_index, log10, readings, notes)
     matrix, _ = read_expression(expression, records, reference=rma_reference, lazily=genes is not None)
     if matrix.scale in CYCLE_SCALES:
         table[STATED_SCALE] = matrix.scale
@@ -99,6 +99,19 @@ def read_patients(
         values = values[~values.index.duplicated()]
     values = values.reindex(ids.where(records.tumour), copy=False).set_axis(table.index, copy=False)
     return pd.concat([table.loc[:, ~table.columns.isin(found)], values], axis=1)
+
+
+def _are_needed(
+    clinical_columns: Collection[str],
+    genes: Collection[str],
+    gene_index: Path | None,
+    readings: Sequence[Reading],
+    headings: pd.Index,
+) -> np.ndarray:
+    # A column that shares its name with another is kept as NAME_2.
+    stems = {re.sub(r"(_2)+$", "", name).casefold() for name in clinical_columns}
+    needed = headings.str.casefold().isin(stems) | headings.isin(clinical_columns)
+    return needed | _gene_names(headings, genes, gene_index, readings, []).isin(genes) if genes else needed
 
 
 def _first_visits(table: pd.DataFrame, records: Records, notes: list[str]) -> tuple[pd.DataFrame, Records]:

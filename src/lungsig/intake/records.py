@@ -15,8 +15,9 @@ from lungsig.intake.clinical_visits import carried_forward, visit_columns
 from lungsig.intake.patient_ids import are_barcodes, one_tumour_each, spelled_as
 from lungsig.intake.readers import gdc, geo
 from lungsig.intake.readers.files import File, Source, is_collection, read_file, read_members
-from lungsig.intake.readers.tables import read_table
+from lungsig.intake.readers.tables import as_table, read_grid, text_table
 from lungsig.intake.remembered import as_in_training
+from lungsig.intake.wide_tables import IsNeeded, without_other_genes
 from lungsig.scoring.reading import Reading
 
 _NORMAL = (
@@ -42,6 +43,7 @@ class Records(NamedTuple):
     samples: pd.Index | None  # Another id that the expression file may use.
     whole_project: bool
     has_visits: bool = False  # Whether a patient has a row for each event or visit, as in REDCap's exports.
+    unread: tuple[str, ...] = ()  # The headings of the genes that were left out.
 
 
 def read_records(
@@ -49,14 +51,16 @@ def read_records(
     columns: Mapping[str, str],
     recode: Mapping[str, Mapping[str, str]],
     readings: Sequence[Reading] = (),
+    is_needed: IsNeeded | None = None,
 ) -> Records:
     """Read the first file's rows, and give them the columns that only later files have.
 
     `readings` are those of a model's cohorts, which decide whatever `columns` and `recode` leave open.
+    With `is_needed`, a single file's columns of other genes may be left out.
     """
     check_parts(columns, recode)
     paths = [clinical] if isinstance(clinical, Source) else clinical
-    first = _records(paths[0], columns, recode, readings)
+    first = _records(paths[0], columns, recode, readings, is_needed=is_needed if len(paths) == 1 else None)
     table = first.columns.table
     ids = {part: name for part, name in first.columns.named.items() if part == "patient"}
     for path in paths[1:]:
@@ -104,15 +108,20 @@ def _records(
     recode: Mapping[str, Mapping[str, str]],
     readings: Sequence[Reading] = (),
     optional: bool = False,
+    is_needed: IsNeeded | None = None,
 ) -> Records:
     """Read one file. With `optional`, it need not have the column that the user named for `patient`."""
     file = _clinical_file(path)
     ends = {key_of(name) for part in END_DATES.values() for name in (*NAMES[part].split(), named.get(part)) if name}
-    table = (
-        geo.read_samples(file)
-        if geo.is_series(file)
-        else read_table(file, keeps_unknown=lambda name: key_of(name) in ends)
-    )
+    unread: tuple[str, ...] = ()
+    if geo.is_series(file):
+        table = geo.read_samples(file)
+    else:
+        grid = read_grid(as_table(file))
+        if is_needed:
+            remembered = [name for reading in readings for name in reading.columns.values()]
+            grid, unread = without_other_genes(grid, is_needed, [*named.values(), *remembered])
+        table = text_table(grid, keeps_unknown=lambda name: key_of(name) in ends)
     if "geo_accession" in table and "characteristics_ch1" in table:
         table = geo.samples_by_key((str(name), cells.fillna("").tolist()) for name, cells in table.items())
     elif gdc.is_clinical(table):
@@ -142,7 +151,7 @@ def _records(
     for _, cells in table.loc[:, table.columns.isin(kinds)].items():
         tumour &= ~_is_normal(cells)
     columns.table = table.set_axis(patients)
-    return Records(columns, tumour, samples, not _WHOLE_PROJECT.isdisjoint(table.columns), has_visits)
+    return Records(columns, tumour, samples, not _WHOLE_PROJECT.isdisjoint(table.columns), has_visits, unread)
 
 
 def _ids(columns: Columns, part: str, name: str) -> pd.Index:
