@@ -101,7 +101,7 @@ def files() -> Iterator[Row]:
 
         def predict() -> None:
             table = read_patients(clinical, expression, genes=model.genes)
-            write_csv(score_table(model, "1", table, None), output)
+            write_csv(score_table(model, "1", table), output)
 
         for layout, genes in {"columns": many.iloc[:, 3:], "rows": many.iloc[:, 3:].T.rename_axis("gene")}.items():
             genes.to_csv(expression)
@@ -117,7 +117,7 @@ def files() -> Iterator[Row]:
 
 def load() -> Iterator[Row]:
     model, patients = panel()
-    records, expected = (patients.to_dict("records"), score_table(model, "1", patients, None)["risk_score"].tolist())
+    records, expected = (patients.to_dict("records"), score_table(model, "1", patients)["risk_score"].tolist())
     faults = [(model.genes[0], None), (model.genes[1], "high"), ("age", float("inf")), ("stage", "V")]
     memory = []
 
