@@ -9,6 +9,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -66,10 +67,15 @@ def save_mlflow_model(model: Model, folder: Path, aliases: Mapping[str, str], re
             code_paths=[str(code)],
             model_config={"package": code.name},
             signature=signature(model),
-            pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],
+            pip_requirements=list(_pinned_requirements()),
             metadata={"simulated": model.simulated, "format": storage.FORMAT, "inputs": list(example)},
         )
     (folder / EXAMPLE_REQUEST).write_text(json.dumps({"dataframe_records": example.to_dict("records")}), "utf-8")
+
+
+@cache
+def _pinned_requirements() -> tuple[str, ...]:
+    return tuple(f"{name}=={version(name)}" for name in REQUIREMENTS)
 
 
 @contextmanager
@@ -125,7 +131,7 @@ def read_model(folder: Path) -> Model:
 
 def load_frozen(store: Store, run_id: str) -> tuple[Model, str]:
     """Return a run's model and its registered version."""
-    with store.downloaded(run_id, FROZEN) as folder:
+    with store.readable(run_id, FROZEN) as folder:
         return read_model(folder), (folder / "version.txt").read_text(encoding="utf-8")
 
 

@@ -24,7 +24,7 @@ RESULTS = "results.json"
 
 def read_record(store: Store, run_id: str) -> StudyRecord:
     """Return the record of a study's run, without its tables and models."""
-    with store.downloaded(run_id, RESULTS) as path:
+    with store.readable(run_id, RESULTS) as path:
         record = from_json(path.read_bytes())
     record = replace(record, run_id=run_id)
     if not (champion := aliased(store, record.study)):
@@ -70,7 +70,7 @@ def latest_records(store: Store) -> list[StudyRecord]:
 
 def with_artifacts(store: Store, record: StudyRecord) -> StudyRecord:
     """Fill in a logged record's tables and models."""
-    with store.downloaded(str(record.run_id), "") as folder:
+    with store.readable(str(record.run_id), "") as folder:
         tables = _read_tables(folder)
     variants = {name: _with_artifacts(store, variant) for name, variant in record.variants.items()}
     return replace(record, tables=tables, variants=variants)
@@ -87,7 +87,7 @@ def signature_table(
         if not (best := record.best_gene_model):
             raise InputError(f"The latest run of {study} has no gene model. Run it on a cohort with expression.")
         variant = best.name
-    with store.downloaded(store.variant_run(study, variant).info.run_id, "") as folder:
+    with store.readable(store.variant_run(study, variant).info.run_id, "") as folder:
         table = read_csv(folder / "genes.csv")
         if platform and (folder / "versions.csv").exists():
             versions = read_csv(folder / "versions.csv")
@@ -102,7 +102,7 @@ def signature_table(
 def _with_artifacts(store: Store, variant: VariantRecord) -> VariantRecord:
     if not variant.finished:
         return variant
-    with store.downloaded(str(variant.run_id), "") as folder:
+    with store.readable(str(variant.run_id), "") as folder:
         evaluations = tuple(
             replace(evaluation, tables=_read_tables(folder / evaluation.folder)) for evaluation in variant.evaluations
         )

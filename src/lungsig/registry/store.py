@@ -5,7 +5,7 @@ import os
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -15,6 +15,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 from pandas.errors import EmptyDataError, ParserError
 
 from lungsig.errors import InputError
@@ -51,6 +52,7 @@ class Store:
             mlruns.mkdir(exist_ok=True)
         self.uri = f"sqlite:///{ready_database(mlruns)}" if self.is_local else named_store()
         self.client = MlflowClient(self.uri, self.uri)
+        self._folders: dict[str, str] = {}
 
     def pages(self) -> Any:
         """Return MLflow's own pages and API on this store, as an ASGI application."""
@@ -103,6 +105,8 @@ class Store:
     def variant_runs(self, parent: Run) -> dict[str, Run]:
         children = f"tags.mlflow.parentRunId = '{parent.info.run_id}' AND tags.level = 'variant'"
         found = every(self.client.search_runs, [parent.info.experiment_id], children, order_by=["start_time"])
+        for run in found:
+            self._note_folder(run)
         return {run.data.tags["variant"]: run for run in found}
 
     def variant_run(self, study: str, variant: str) -> Run:
@@ -115,38 +119,56 @@ class Store:
 
     def files_of(self, run_id: str) -> ArtifactRepository:
         """The client remembers a run's folder by its id alone, which a copy of the workspace shares."""
-        return get_artifact_repository(self._folder_of(self.client.get_run(run_id)), tracking_uri=self.uri)
+        if run_id not in self._folders:
+            self._note_folder(self.client.get_run(run_id))
+        return get_artifact_repository(self._folders[run_id], tracking_uri=self.uri)
 
     @contextmanager
     def downloaded(self, run_id: str, artifact: str) -> Iterator[Path]:
         """Give a copy of a run's file or folder. If it is missing, or the block can't read it, name the damage."""
         with tempfile.TemporaryDirectory() as folder:
             try:
-                path = Path(self.files_of(run_id).download_artifacts(artifact, folder))
+                self.files_of(run_id).download_artifacts(artifact, folder)
             except MlflowException as error:
                 # A server's 404 comes back as text alone.
                 if error.error_code == ABSENT or "404 Client Error" in error.message:
                     raise self._damage(run_id, f"{artifact} is missing") from error
                 raise
-            if not any(Path(folder).iterdir()):
-                raise self._damage(run_id, "all its files are missing")
-            try:
+            with self._naming_damage(run_id, Path(folder), artifact) as path:
                 yield path
-            except FileNotFoundError as error:
-                if not str(error.filename).startswith(folder):
-                    raise
-                raise self._damage(run_id, f"{Path(error.filename).relative_to(folder)} is missing") from error
-            except UNREADABLE as error:
-                raise self._damage(run_id, f"{artifact or 'a table'} can't be read") from error
+
+    def readable(self, run_id: str, artifact: str) -> AbstractContextManager[Path]:
+        """Do as `downloaded` for a block that only reads, and so needs no copy of what is on this machine."""
+        files = self.files_of(run_id)
+        if isinstance(files, LocalArtifactRepository):
+            return self._naming_damage(run_id, Path(files.artifact_dir), artifact)
+        return self.downloaded(run_id, artifact)
 
     def read_json(self, run_id: str, artifact: str) -> Any:
-        with self.downloaded(run_id, artifact) as path:
+        with self.readable(run_id, artifact) as path:
             return json.loads(path.read_bytes())
 
-    def _folder_of(self, run: Run) -> str:
+    @contextmanager
+    def _naming_damage(self, run_id: str, folder: Path, artifact: str) -> Iterator[Path]:
+        if artifact and not (folder / artifact).exists():
+            raise self._damage(run_id, f"{artifact} is missing")
+        if not any(folder.glob("*")):
+            raise self._damage(run_id, "all its files are missing")
+        try:
+            yield folder / artifact
+        except FileNotFoundError as error:
+            if not str(error.filename).startswith(str(folder)):
+                raise
+            raise self._damage(run_id, f"{Path(error.filename).relative_to(folder)} is missing") from error
+        except UNREADABLE as error:
+            raise self._damage(run_id, f"{artifact or 'a table'} can't be read") from error
+
+    def _note_folder(self, run: Run) -> None:
+        """A run's folder never changes, and asking for it again would fetch every metric with it."""
         _, is_ours, within = run.info.artifact_uri.rpartition(ARTIFACTS)
         # The database of a read-only copy still names the original's folder.
-        return f"{self.artifacts.as_uri()}/{within}" if self.is_local and is_ours else run.info.artifact_uri
+        folder = f"{self.artifacts.as_uri()}/{within}" if self.is_local and is_ours else run.info.artifact_uri
+        self._folders[run.info.run_id] = folder
 
     def _damage(self, run_id: str, what: str) -> DamagedRunError:
         run = self.client.get_run(run_id)
