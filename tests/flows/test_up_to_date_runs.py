@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prefect.client.orchestration import get_client
 from prefect.states import Running
-from support import lungsig
+from support import ignores_the_report, lungsig
 
 from lungsig.registry.aliases import champion, versions
 from lungsig.registry.store import Store
@@ -77,6 +77,7 @@ def test_any_change_to_what_a_run_read_or_wrote_ends_its_standing(workspace):
         assert recall(paths, question) is None, pattern
 
 
+@ignores_the_report
 def test_a_changed_threshold_is_judged_on_the_same_fits(workspace, capfd):
     with (workspace / "params.yaml").open("a") as file:
         file.write("gate: {min_gain: 0.5}\n")
@@ -93,6 +94,7 @@ def test_a_changed_suite_is_checked(workspace):
     assert (outcome.status, "Validation failed" in outcome.err) == (1, True)
 
 
+@ignores_the_report
 def test_a_champion_set_by_hand_stays_through_the_next_run(workspace):
     lungsig("-C", workspace, "promote", "prognosis", "--variant", "clinical", "--reason", "A trial.")
     assert "was replaced by hand" in lungsig("-C", workspace, "run").out
@@ -100,6 +102,7 @@ def test_a_champion_set_by_hand_stays_through_the_next_run(workspace):
     assert counts(workspace) == (2, 2)
 
 
+@ignores_the_report
 def test_settings_edited_midway_count_from_the_next_run(workspace, monkeypatch):
     from lungsig.flows import main_job
 
