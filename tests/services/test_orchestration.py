@@ -70,6 +70,16 @@ def test_the_temporary_server_wants_its_password(empty_workspace, monkeypatch):
     assert statuses == [401, 401, 200]
 
 
+def test_changed_data_is_refused_before_any_check_of_it_is_kept(empty_workspace):
+    workspace = Workspace.open(empty_workspace)
+    store(workspace, [simulated()])
+    kept, clinical = set(workspace.cache.folder.iterdir()), workspace.data / "sim/clinical.csv"
+    clinical.write_bytes(clinical.read_bytes().replace(b"1", b"2"))
+    done = subprocess.run([sys.executable, "-m", "lungsig", "-C", empty_workspace, "validate"], capture_output=True)
+    assert b"no longer match" in done.stderr
+    assert set(workspace.cache.folder.iterdir()) == kept
+
+
 def test_validate_records_its_flow_and_leaves_the_checks_to_another_process(empty_workspace):
     workspace = Workspace.open(empty_workspace)
     store(workspace, [cohort := simulated()])

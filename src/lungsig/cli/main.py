@@ -84,7 +84,7 @@ app.add_typer(data.app, name="data")
 def main(arguments: Sequence[str] | None = None) -> None:
     # The libraries make very many lasting objects. Searching them for garbage, often and again at exit, would take
     # a sixth of a short run's time.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(50_000, 10, 20)
     atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="lungsig")

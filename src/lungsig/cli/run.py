@@ -126,10 +126,12 @@ def validate(
     workspace = workspace_of(context)
     with working(workspace), workspace.locked():
         ensure_data(workspace)
-        verified_hash(workspace)
-        names = known_cohorts(workspace, cohorts or present_cohorts(workspace))
-        with checking_ahead(workspace, names), prefect_server(workspace, in_process=True) as server:
-            checks = server.flows("validation").validate(str(workspace.root), names)
+        cohorts = cohorts or present_cohorts(workspace)
+        with checking_ahead(workspace, cohorts):
+            verified_hash(workspace)
+            names = known_cohorts(workspace, cohorts)
+            with prefect_server(workspace, in_process=True) as server:
+                checks = server.flows("validation").validate(str(workspace.root), names)
     for name in names:
         statuses = [check["status"] for check in checks if check["cohort"] == name]
         out.print(f"{name} is valid: {statuses.count('passed')} checks passed, {statuses.count('warning')} warned.")

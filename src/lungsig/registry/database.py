@@ -93,10 +93,9 @@ def replace_if_damaged(mlruns: Path) -> None:
     )
 
 
-def has_known_tables(connection: sqlite3.Connection) -> bool:
-    """Tell whether a database's last migration is that of `EMPTY_STORE`."""
-    revisions = connection.execute("SELECT version_num FROM alembic_version").fetchall()
-    return len(revisions) == 1 and f"VALUES('{revisions[0][0]}')" in EMPTY_STORE.read_text(encoding="utf-8")
+def is_known_revision(revision: str) -> bool:
+    """Tell whether a database whose last migration is `revision` has the tables of `EMPTY_STORE`."""
+    return f"VALUES('{revision}')" in EMPTY_STORE.read_text(encoding="utf-8")
 
 
 def _read_only_database(database: Path) -> Path:
@@ -142,9 +141,19 @@ def _migrations() -> list[str]:
     ]
 
 
+def _is_empty_store_current() -> bool:
+    from mlflow import __version__
+
+    return f"MLflow {__version__} " in EMPTY_STORE.read_text(encoding="utf-8").partition("\n")[0]
+
+
 def _is_behind(database: Path) -> bool:
     """Asked before MLflow opens the file, which it would either refuse or migrate without a backup."""
-    if (revision := _revision(database)) not in _migrations():
+    revision = _revision(database)
+    if is_known_revision(revision) and _is_empty_store_current():
+        # Without loading a hundred migrations.
+        return False
+    if revision not in _migrations():
         raise InputError(
             f"{database} was migrated by a newer MLflow than the one installed. Upgrade lungsig and MLflow, "
             "or restore the file from before that migration."
@@ -180,7 +189,7 @@ def _create(database: Path) -> None:
 
     with _connected(database) as connection:
         connection.executescript(EMPTY_STORE.read_text(encoding="utf-8"))
-    if _revision(database) != _migrations()[0]:
+    if not _is_empty_store_current() and _revision(database) != _migrations()[0]:
         # Those tables are another MLflow's, so this one makes its own.
         database.unlink()
     MlflowClient(f"sqlite:///{database}").search_experiments()

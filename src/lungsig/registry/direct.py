@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lungsig.registry.database import DATABASE, PREFIX, has_known_tables
+from lungsig.registry.database import DATABASE, PREFIX, is_known_revision
 from lungsig.registry.moves import Move, moves_in
 from lungsig.registry.remote import is_own_store
 
@@ -66,6 +66,7 @@ def _select(mlruns: Path, query: str, **values: str | None) -> list[Any]:
         return []
     try:
         with closing(sqlite3.connect(f"{(mlruns / DATABASE).as_uri()}?mode=ro", uri=True)) as connection:
-            return connection.execute(query, values).fetchall() if has_known_tables(connection) else []
+            (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+            return connection.execute(query, values).fetchall() if is_known_revision(revision) else []
     except (sqlite3.Error, UnicodeError):
         return []

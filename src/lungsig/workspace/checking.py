@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lungsig.cache import json_digest
@@ -44,16 +44,20 @@ def checking_ahead(workspace: Workspace, names: Iterable[str]) -> Iterator[None]
     if not unchecked or "great_expectations" in sys.modules:
         yield
         return
-    # Results are kept under the recorded digest, so they must come from the recorded data.
-    verified_hash(workspace)
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "lungsig.workspace.checking_process", workspace.root, *unchecked],
+        bufsize=0,
         stdin=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     ) as checker:
         _checkers.append(checker)
         try:
+            # Results are kept under the recorded digest, so it reads no data until that is known to match.
+            verified_hash(workspace)
+            assert checker.stdin
+            with suppress(BrokenPipeError):
+                checker.stdin.write(b"\n")
             yield
         finally:
             _checkers.remove(checker)

@@ -1,6 +1,10 @@
-"""The child process of `checking_ahead`. Its arguments are a workspace and the cohorts to check."""
+"""The child process of `checking_ahead`. Its arguments are a workspace and the cohorts to check.
+
+It begins on them when it is sent a byte.
+"""
 
 import gc
+import importlib
 import os
 import sys
 
@@ -10,9 +14,12 @@ from lungsig.workspace.paths import Workspace
 
 
 def main(root: str, *names: str) -> None:
-    end_with_parent()
     # Nearly all that it makes is Great Expectations' own classes, which last.
     gc.set_threshold(1_000_000)
+    importlib.import_module("lungsig.workspace.validation")
+    if not os.read(0, 1):
+        return
+    end_with_parent()
     for name in names:
         checks_of(Workspace.open(root), name)
     # Its parent is waiting, and freeing those classes takes long.
