@@ -11,6 +11,7 @@ those who died without an event that death forestalls.
 """
 
 import warnings
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def read_features(X: Any, fitted_names: np.ndarray | None = None, estimator: str
         )
     if isinstance(X, pd.DataFrame):
         names = X.columns.to_numpy(object)
-        clinical = np.strings.startswith(names.astype(f"U{len(CLINICAL_PREFIX)}"), CLINICAL_PREFIX)
+        clinical = _are_clinical(tuple(names.tolist())).copy()
     else:
         names = np.arange(values.shape[1]).astype(object)
         clinical = np.zeros(values.shape[1], bool)
@@ -92,6 +93,12 @@ def read_features(X: Any, fitted_names: np.ndarray | None = None, estimator: str
         bad = names[~np.isfinite(values).all(axis=0)]
         raise InputError(f"X has missing or infinite values (NaN or inf) in columns {some(bad)}. Impute or drop them.")
     return Features(values, names, clinical)
+
+
+@lru_cache(maxsize=8)
+def _are_clinical(names: tuple[object, ...]) -> np.ndarray:
+    """Every step of every fold asks this of the same 20,000 names, and holds the GIL meanwhile."""
+    return np.array([isinstance(name, str) and name.startswith(CLINICAL_PREFIX) for name in names], bool)
 
 
 def named_columns(X: pd.DataFrame, names: np.ndarray) -> pd.DataFrame:

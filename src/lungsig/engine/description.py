@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
@@ -47,17 +48,27 @@ def describe_study(experiment: Experiment, record: StudyRecord) -> StudyRecord:
         with _dispensable("subgroups and decision curves"):
             name = verdict.winner or verdict.baseline
             variants[name] = _set_against(experiment, variants[name], variants[verdict.baseline])
-    with _dispensable("the ranking among published signatures"):
-        tables["library"] = library_ranking(experiment, record)
-    training = enrolment.training
+    # The one is mostly large arrays and the other small tables, so they can share the GIL.
+    with ThreadPoolExecutor(1) as beside:
+        expression = beside.submit(_describe_expression, enrolment, variants)
+        with _dispensable("the ranking among published signatures"):
+            tables["library"] = library_ranking(experiment, record)
+    viewed, views = expression.result()
+    tables |= views
+    return replace(record, variants=viewed, tables={name: table for name, table in tables.items() if len(table)})
+
+
+def _describe_expression(enrolment: Enrolment, variants: Records) -> tuple[Records, dict[str, pd.DataFrame]]:
+    """Return the variants with their views of expression, and the study's own."""
+    training, tables = enrolment.training, {}
     if len(genes := reduce(pd.Index.union, (training.measured(name)[1] for name in training.cohort_names))):
         tables["measured_genes"] = pd.DataFrame({"gene": genes})
         with _dispensable("heat maps and co-expression"):
-            variants |= _views(variants, training)
+            variants = {**variants, **_views(variants, training)}
         with _dispensable("principal components"):
-            sets = [enrolment.training, *enrolment.external.values()]
+            sets = [training, *enrolment.external.values()]
             tables["pca"] = principal_components(sets, enrolment.study.settings.seed)
-    return replace(record, variants=variants, tables={name: table for name, table in tables.items() if len(table)})
+    return variants, tables
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from lungsig.engine.reuse import training_key
 from lungsig.engine.splitters import splits_of
 from lungsig.engine.study import Study
 from lungsig.evaluation.protocols import against_random, pooled_metric
+from lungsig.kernels.transpose import by_gene
 from lungsig.preprocess.assay import read_assay
 from lungsig.preprocess.inputs import Inputs
 from lungsig.scoring.fields import CLINICAL_PREFIX
@@ -84,6 +85,8 @@ def _score_fold(job: tuple[Study, Patients, list[Shape]], rows: np.ndarray) -> d
     training = study.task.learnable(patients.take(rows))
     test = patients.take(np.setdiff1d(np.arange(len(patients)), rows))
     tables, y, scores = _standardised(study, training, test), study.task.learning_outcome(training), {}
+    # The fits read one gene at a time, so the table is turned once for all shapes.
+    tables[0] = pd.DataFrame(by_gene(tables[0].to_numpy()).T, columns=tables[0].columns, copy=False)
     terms = sum(name.startswith(CLINICAL_PREFIX) for name in tables[0].columns.tolist())
     genes = tables[0].shape[1] - terms
     for shape in shapes:

@@ -16,6 +16,7 @@ from lungsig.report.grid import grid_panels
 from lungsig.report.held_out import CutOff
 from lungsig.report.plots import OF_THE_PATIENTS, PLOTS
 from lungsig.report.sheet import with_outcome
+from lungsig.report.studio import current_studio
 
 if TYPE_CHECKING:
     from lungsig.registry.runs import Draw
@@ -30,6 +31,8 @@ def draw_run_plots(record: StudyRecord, variant: VariantRecord | None, evaluatio
 
 def run_plots_ahead(record: StudyRecord) -> "Draw":
     """Order all of a record's plots, so that they are drawn while it is logged, and return its `draw_run_plots`."""
+    # No sooner, or they would take a core from the folds. The report follows, so they will be needed.
+    current_studio().start_helpers()
     ordered = {
         _place(variant, evaluation): _order(record, variant, evaluation)
         for variant in record.variants.values()

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from lungsig.cohort.arrays import read_features, read_survival
+from lungsig.kernels.transpose import by_gene
 from lungsig.stats.cox_batch import fit_gene_sets
 
 # The ridge penalty per gene of a set, which expects its score to have a variance of 0.1. Unpenalised, large
@@ -35,4 +36,4 @@ def set_scores(clinical: np.ndarray, genes: np.ndarray, sets: np.ndarray, coef: 
     terms, starts = clinical.shape[1], np.arange(len(sets) + 1) * sets.shape[1]
     used, members = np.unique(sets.ravel(), return_inverse=True)
     weights = csr_array((coef[:, terms:].ravel(), members, starts), (len(sets), len(used)))
-    return coef[:, :terms] @ clinical.T + weights @ genes.T[used]
+    return coef[:, :terms] @ clinical.T + weights @ by_gene(genes, genes=used, dtype=np.float64)

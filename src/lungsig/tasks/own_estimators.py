@@ -13,7 +13,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from lungsig.cohort.arrays import outcome_array, read_labels, read_survival
 from lungsig.errors import InputError
-from lungsig.learners.export import export_estimator
 from lungsig.learners.inner_folds import stratified_folds
 from lungsig.scoring.arms import EachArm
 from lungsig.scoring.composed import Columns, Exponential, Stack
@@ -63,6 +62,9 @@ class OwnEstimator(BaseEstimator, ABC):
         return self.predictor_
 
     def _export(self, fitted: Any, X: pd.DataFrame) -> None:
+        # It imports every kind of estimator that it knows, and most studies have none of a user's own.
+        from lungsig.learners.export import export_estimator
+
         if exported := export_estimator(fitted, X):
             self.features_used_, self.predictor_ = np.asarray(exported.features_used), exported.predictor
             self.feature_importances_ = exported.importances
