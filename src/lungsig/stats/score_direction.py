@@ -6,18 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from lungsig.stats.programmes import Block, read_programmes, scores_of, within_unit_length
-
 # Prior variances of the log hazard or log odds: when all programmes share it, and when one carries nearly all.
 DIFFUSE_VARIANCE = 0.15
 SINGLE_VARIANCE, BACKGROUND_VARIANCE = 0.12, 0.03
 # A gene that the programmes explain less well than this is no guide to one.
 LEAST_COMMUNALITY = 0.1
-# Among so many of the best genes, at least `FEWEST_IN_MODULE` that still move together are a programme too.
-MODULE_CANDIDATES, FEWEST_IN_MODULE = 60, 4
-LEAST_MODULE_CORRELATION = 0.3
-# No correlation is this many standard errors by chance, even among 20,000 genes.
-SURE = 4.5
 NEGLIGIBLE = 1e-20
 
 
@@ -80,50 +73,6 @@ def posterior_direction(loadings: np.ndarray, evidence: Evidence) -> np.ndarray:
     single = unexplained.T @ (shares @ loadings)
     effects = (chances[-1] * diffuse + (1 - chances[-1]) * background) @ gradient + single
     return effects / (np.linalg.norm(effects) or 1)
-
-
-def with_small_module(
-    loadings: np.ndarray, blocks: Sequence[Block], programmes: Sequence[np.ndarray], residuals: Sequence[Residuals]
-) -> np.ndarray | None:
-    """Add a programme that is too small for a principal component, if the best genes show one."""
-    gradient, information = np.zeros((2, len(loadings)))
-    for block, (residual, variance, _) in zip(blocks, residuals, strict=True):
-        gradient[block.places] += residual.astype(np.float32) @ block.scores
-        information[block.places] += variance.sum()
-    tests = gradient / np.sqrt(information + 1e-9)
-    best = np.argsort(-np.abs(tests), kind="stable")[:MODULE_CANDIDATES]
-    products, pairs = np.zeros((2, len(best), len(best)))
-    for block, values in zip(blocks, programmes, strict=True):
-        scores, measured = scores_of(block, best)
-        remainder = (scores - values @ loadings[best].T) * measured * np.sign(tests[best])
-        remainder /= np.maximum(remainder.std(axis=0), 1e-6)
-        products += remainder.T @ remainder
-        pairs += len(scores) * np.outer(measured, measured)
-    close = (products > LEAST_MODULE_CORRELATION * pairs) & (products > SURE * np.sqrt(pairs))
-    members = best[close[close.sum(axis=1).argmax()]]
-    if len(members) < FEWEST_IN_MODULE:
-        return None
-
-    signs, (covariance, patients) = np.sign(tests[members]).astype(np.float32), np.zeros((2, len(loadings)))
-    for block in blocks:
-        if (total := scores_of(block, members)[0] @ signs).any():
-            covariance[block.places] += total @ block.scores / total.std()
-            patients[block.places] += len(total)
-    module = np.where(np.abs(covariance) > SURE * np.sqrt(patients), covariance / np.maximum(patients, 1), 0)
-    # The other programmes give up what they had of it, so that all stay uncorrelated.
-    shared = signs @ loadings[members]
-    shared /= np.linalg.norm(shared) or 1
-    others = loadings - np.outer(loadings @ shared, shared)
-    return within_unit_length(np.column_stack([others, module]).astype(np.float32))
-
-
-def weigh_programmes(
-    loadings: np.ndarray, blocks: Sequence[Block], programmes: Sequence[np.ndarray], residuals: Sequence[Residuals]
-) -> tuple[np.ndarray, Sequence[np.ndarray], Evidence]:
-    """Return the loadings, perhaps with a small module, each cohort's programmes, and the evidence on them."""
-    if (extended := with_small_module(loadings, blocks, programmes, residuals)) is not None:
-        loadings, programmes = extended, [read_programmes(extended, block) for block in blocks]
-    return loadings, programmes, evidence_of(programmes, residuals)
 
 
 def _ridge(evidence: Evidence, variances: np.ndarray) -> tuple[np.ndarray, float]:
