@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sksurv.metrics import concordance_index_censored
 
 from lungsig.errors import InputError
-from lungsig.kernels.concordance import concordance
+from lungsig.kernels.concordance import MOST_FOR_ALL_PAIRS, concordance
 
 
 def tied_patients(rng, patients):
@@ -30,7 +30,7 @@ def test_a_row_of_counts_equals_repeating_the_patients():
     np.testing.assert_array_equal(np.hstack(concordance(time, event, risk, counts)), expected)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([(1, 3), (3, 1), (3, 3)]))
+@given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([(1, 3), (3, 1), (3, 3), (1, 70)]))
 def test_groups_and_weights_match_a_table_of_all_pairs(seed, patients, rows):
     rng = np.random.default_rng(seed)
     time, event, _ = tied_patients(rng, patients)
@@ -38,7 +38,7 @@ def test_groups_and_weights_match_a_table_of_all_pairs(seed, patients, rows):
     groups, case_weights = rng.integers(0, 4, patients), rng.random(patients)
     outlives = (time[:, None] < time) | ((time[:, None] == time) & ~event)
     pairs = (event * case_weights)[:, None] * outlives * (groups[:, None] == groups)
-    pairs = pairs * weights[:, :, None] * weights[:, None, :] * np.ones((3, 1, 1))
+    pairs = pairs * weights[:, :, None] * weights[:, None, :] * np.ones((max(rows), 1, 1))
     credit = (np.sign(risk[:, :, None] - risk[:, None, :]) + 1) / 2
     member = groups[:, None] == np.arange(groups.max() + 1)
 
@@ -46,6 +46,18 @@ def test_groups_and_weights_match_a_table_of_all_pairs(seed, patients, rows):
 
     np.testing.assert_allclose(concordant, (pairs * credit).sum(axis=2) @ member)
     np.testing.assert_allclose(comparable, pairs.sum(axis=2) @ member)
+
+
+@pytest.mark.parametrize("rows_of_weights", [1, 3])
+def test_a_large_cohort_gives_several_risks_what_it_gives_each(rows_of_weights):
+    rng, patients = np.random.default_rng(2), MOST_FOR_ALL_PAIRS + 1
+    time, event, _ = tied_patients(rng, patients)
+    risks, counts = rng.integers(0, 6, (3, patients)), rng.poisson(1, (rows_of_weights, patients))
+    expected = [
+        counted_by_sksurv(time.repeat(row), event.repeat(row), risk.repeat(row))
+        for risk, row in zip(*np.broadcast_arrays(risks, counts), strict=True)
+    ]
+    np.testing.assert_array_equal(np.hstack(concordance(time, event, risks, counts)), expected)
 
 
 def test_without_events_no_pair_is_comparable():

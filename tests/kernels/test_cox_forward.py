@@ -6,6 +6,7 @@ from references.cox_cases import simulate, survival_of
 from lungsig.kernels.cox_forward import Candidates, Split
 from lungsig.kernels.cox_likelihood import hazard_at, log_likelihood, risk_sets
 from lungsig.kernels.lanes import WIDTH
+from lungsig.selectors import forward
 from lungsig.stats.cox import fit_cox
 
 VALUES, Y = simulate(150, 40)
@@ -44,3 +45,11 @@ def test_a_separating_term_is_the_same_for_every_candidate():
     candidates = np.c_[VALUES[:, [5] * WIDTH], VALUES[:, [5]], np.exp(4 * VALUES[:, :15])]
     likelihoods = held_out_likelihoods(np.c_[rare, VALUES[:, 0]], candidates, *SETS)
     assert_allclose(likelihoods[WIDTH], likelihoods[0], rtol=1e-6)
+
+
+def test_leaders_too_close_for_single_precision_are_ranked_in_double():
+    model, gene = VALUES[:, 2:4].copy(), VALUES[:, 0].astype(np.float64)
+    candidates = gene[:, None] + 1e-7 * VALUES[:, 4:12].astype(np.float64)
+    totals = forward.held_out_likelihoods([Split(model, *SETS)], Candidates(candidates, 2))
+    expected = [alone(np.c_[model, candidate]) for candidate in candidates.T]
+    assert np.argsort(totals).tolist() == np.argsort(expected).tolist()

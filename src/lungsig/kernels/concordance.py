@@ -1,10 +1,14 @@
-"""Harrell's concordance in O(n log n), for many resamples or many scores at once."""
+"""Harrell's concordance, for many resamples or many scores at once."""
 
 import numpy as np
 
 from lungsig.errors import InputError
-from lungsig.kernels.algebra import clear
-from lungsig.kernels.jit import helper, kernel
+from lungsig.kernels.algebra import add, clear, copy
+from lungsig.kernels.jit import kernel
+
+# Up to so many patients, vector lanes compare all their pairs sooner than their risks can be sorted.
+MOST_FOR_ALL_PAIRS = 1_500
+_ROWS_TOGETHER = 32
 
 
 def concordance(
@@ -45,18 +49,46 @@ def concordance(
         raise InputError("Concordance got missing risks or times. Leave those patients out.")
     (rows,) = np.broadcast_shapes(len(risk), len(weights))
     sizes = np.bincount(groups, minlength=1)
-    if not rows:
-        return np.zeros((0, len(sizes))), np.zeros((0, len(sizes)))
     order = np.lexsort((event, -time, -groups))
-    risk, groups = risk.take(order, axis=1), groups[order]
-    ranks = _rank_within_groups(risk, np.argsort(risk), groups, np.cumsum(sizes) - sizes)
-    # Rows of weights that share their risks are swept together.
-    weights = weights.T[None] if len(risk) == 1 else weights[:, :, None]
-    weights = np.ascontiguousarray(weights[:, order], np.float64)
-    pairs = np.zeros((2, len(risk), len(sizes), weights.shape[2]))
-    _count_pairs(time[order], event[order], groups, case_weights[order], ranks, weights, pairs)
-    concordant, comparable = pairs.swapaxes(2, 3).reshape(2, rows, len(sizes))
-    return concordant, comparable
+    outcome = time[order], event[order], groups[order], case_weights[order]
+    risk, weights = risk.take(order, axis=1), weights.take(order, axis=1).astype(np.float64, copy=False)
+    pairs = np.zeros((2, rows, len(sizes)))
+    if len(risk) == rows and len(time) <= MOST_FOR_ALL_PAIRS:
+        _compare_pairs(*outcome, risk, weights, pairs)
+    else:
+        ranks = _rank_within_groups(risk, np.argsort(risk), groups[order], np.cumsum(sizes) - sizes)
+        _count_pairs(*outcome, ranks, weights, pairs)
+    return pairs[0], pairs[1]
+
+
+@kernel
+def _compare_pairs(
+    time: np.ndarray,
+    event: np.ndarray,
+    groups: np.ndarray,
+    case_weights: np.ndarray,
+    risks: np.ndarray,
+    weights: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    """Compare each case with those who outlive it, who lie between the start of its group and its own time."""
+    for row in range(len(risks)):
+        risk, weight = risks[row], weights[row % len(weights)]
+        start = stop = 0
+        for case in range(len(time)):
+            if groups[case] != groups[start]:
+                start = stop = case
+            if not event[case] or weight[case] == 0:
+                continue
+            while not event[stop] or time[stop] > time[case]:
+                stop += 1
+            lower = outliving = 0.0
+            for other in range(np.uint64(start), np.uint64(stop)):
+                share = 1.0 if risk[other] < risk[case] else 0.5 if risk[other] == risk[case] else 0.0
+                lower += share * weight[other]
+                outliving += weight[other]
+            pairs[0, row, groups[case]] += weight[case] * case_weights[case] * lower
+            pairs[1, row, groups[case]] += weight[case] * case_weights[case] * outliving
 
 
 @kernel
@@ -88,45 +120,39 @@ def _count_pairs(
 ) -> None:
     """Sweep from the last time to the first, with those who outlive it in a Fenwick tree over their ranks.
 
-    `weights` has shape (rows of ranks or 1, patients, weightings), and `pairs` (2, rows, groups, weightings).
     Groups come in falling order, so finished ones lie above every rank still asked for and need no clearing.
+    Rows of weights that share their ranks are swept together, across vector lanes.
     """
-    patients, weightings = weights.shape[1:]
-    fenwick, at_rank = np.empty((patients + 1, weightings)), np.empty((patients + 1, weightings))
-    outliving, lower = np.empty((1, weightings)), np.empty((1, weightings))
-    for row in range(len(ranks)):
-        rank, weight = ranks[row], weights[row % len(weights)]
+    patients, rows = len(time), pairs.shape[1]
+    together = min(rows, _ROWS_TOGETHER) if len(ranks) == 1 else 1
+    fenwick, at_rank = np.empty((patients + 1, together)), np.empty((patients + 1, together))
+    weight, outliving, lower = np.empty((patients, together)), np.empty((1, together)), np.empty(together)
+    for first in range(0, rows, max(together, 1)):
+        rank, width = ranks[first % len(ranks)], min(together, rows - first)
+        for k in range(together):
+            copy(weights[(first + k) % len(weights)], weight[:, k])
         clear(fenwick)
         clear(at_rank)
         entered = 0
         for case in range(patients):
-            group = groups[case]
-            if case == 0 or group != groups[entered]:
+            if case == 0 or groups[case] != groups[entered]:
                 entered = case
                 clear(outliving)
             if not event[case]:
                 continue
             while not event[entered] or time[entered] > time[case]:
                 node = rank[entered]
-                _add(outliving[0], weight[entered])
-                _add(at_rank[node], weight[entered])
+                add(outliving[0], 1.0, weight[entered])
+                add(at_rank[node], 0.5, weight[entered])
                 while node <= patients:
-                    _add(fenwick[node], weight[entered])
+                    add(fenwick[node], 1.0, weight[entered])
                     node += node & -node
                 entered += 1
+            copy(at_rank[rank[case]], lower)
             node = rank[case] - 1
-            for k in range(weightings):
-                lower[0, k] = at_rank[node + 1, k] / 2
             while node > 0:
-                _add(lower[0], fenwick[node])
+                add(lower, 1.0, fenwick[node])
                 node &= node - 1
-            for k in range(weightings):
-                pairs[0, row, group, k] += weight[case, k] * case_weights[case] * lower[0, k]
-                pairs[1, row, group, k] += weight[case, k] * case_weights[case] * outliving[0, k]
-
-
-@helper
-def _add(target: np.ndarray, vector: np.ndarray) -> None:
-    target[0] += vector[0]  # Often there is no more, and a loop would cost more to start than to run.
-    for k in range(np.uint64(1), np.uint64(len(target))):
-        target[k] += vector[k]
+            for k in range(width):
+                pairs[0, first + k, groups[case]] += weight[case, k] * case_weights[case] * lower[k]
+                pairs[1, first + k, groups[case]] += weight[case, k] * case_weights[case] * outliving[0, k]
