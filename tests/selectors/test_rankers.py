@@ -4,7 +4,8 @@ from references.class_cases import weka_case
 from scipy.stats import mannwhitneyu, norm
 
 from lungsig.cohort.arrays import outcome_array, read_labels
-from lungsig.selectors.rankers import relief, seven_rankers
+from lungsig.selectors import rankers
+from lungsig.selectors.rankers import RELIEF_INSTANCES, relief, seven_rankers
 from lungsig.stats.two_sample import wilcoxon_z
 
 # WEKA's other three evaluators ignore weights, in whole or in part.
@@ -29,6 +30,19 @@ def test_relief_weighs_patients_and_their_neighbours():
     labels = read_labels(outcome_array(label=[0, 0, 1], weight=[1, 3, 4]), 3)
     misses, hits = 1 * 1.0 + 3 * 0.5 + 4 * (1.0 + 3 * 0.5) / 4, 1 * 0.5 + 3 * 0.5
     assert relief(np.array([[0.0], [1.0], [2.0]]), labels) == pytest.approx((misses - hits) / 8)
+
+
+def test_relief_draws_its_instances_only_from_a_large_cohort(monkeypatch):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(2 * RELIEF_INSTANCES, 6))
+    label = values[:, 0] * values[:, 1] > 0
+    few = values[:RELIEF_INSTANCES], read_labels(label[:RELIEF_INSTANCES], RELIEF_INSTANCES)
+    np.testing.assert_array_equal(relief(*few, random_state=0), relief(*few, random_state=1))
+
+    drawn = relief(values, read_labels(label, len(label)), random_state=0)
+    monkeypatch.setattr(rankers, "RELIEF_INSTANCES", len(label))
+    of_everyone = relief(values, read_labels(label, len(label)))
+    assert 0 < np.abs(drawn - of_everyone).max() < 0.1 * of_everyone.max()
 
 
 def test_wilcoxon_matches_scipy_with_ties():

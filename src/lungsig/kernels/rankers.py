@@ -91,12 +91,14 @@ def manhattan(some: np.ndarray, everyone: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def weighted_differences(rows: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Sum, for each gene, the absolute differences between each row and its `neighbours`, times `weights`."""
+def weighted_differences(
+    rows: np.ndarray, instances: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Sum, for each gene, the absolute differences between `instances` and their `neighbours`, times `weights`."""
     total = np.zeros(rows.shape[1])
-    for i in range(len(rows)):
+    for i in range(len(instances)):
         for k in range(neighbours.shape[1]):
-            row, other, weight = rows[i], rows[neighbours[i, k]], weights[i, k]
+            row, other, weight = rows[instances[i]], rows[neighbours[i, k]], weights[i, k]
             for j in range(len(row)):
                 total[j] += weight * abs(row[j] - other[j])
     return total

@@ -10,15 +10,18 @@ from lungsig.stats.two_sample import sorted_blocks
 
 ONE_RULE_BUCKET = 6.0
 RELIEF_NEIGHBOURS = 10
+# Relief's m. Finding every patient's neighbours is quadratic, so a larger cohort has this many drawn.
+RELIEF_INSTANCES = 1_100
 
 
-def relief(values: np.ndarray, labels: Labels) -> np.ndarray:
+def relief(values: np.ndarray, labels: Labels, random_state: int | None = None) -> np.ndarray:
     """ReliefF: how much more a gene differs from the other class's nearest than from one's own class's."""
     scaled = np.ascontiguousarray(values[labels.rows], np.float32)
     scaled -= scaled.min(axis=0)
     scaled /= np.maximum(scaled.max(axis=0), np.finfo(np.float32).tiny)
+    instances = np.sort(np.random.default_rng(random_state).permutation(len(scaled))[:RELIEF_INSTANCES])
     neighbours, weights = [], []
-    for patients in np.array_split(np.arange(len(scaled)), 1 + len(scaled) // 64):
+    for patients in np.array_split(instances, 1 + len(instances) // 128):
         distances = manhattan(scaled[patients], scaled)
         distances[np.arange(len(patients)), patients] = np.inf
         sides = []
@@ -31,10 +34,15 @@ def relief(values: np.ndarray, labels: Labels) -> np.ndarray:
             sides.append((nearest, sign_and_weight[:, None] * share))
         neighbours.append(np.hstack([nearest for nearest, _ in sides]))
         weights.append(np.hstack([weight for _, weight in sides]))
-    return weighted_differences(scaled, np.vstack(neighbours), np.vstack(weights)) / labels.weight.sum()
+    return (
+        weighted_differences(scaled, instances, np.vstack(neighbours), np.vstack(weights))
+        / labels.weight[instances].sum()
+    )
 
 
-def seven_rankers(values: np.ndarray, labels: Labels, folds: np.ndarray) -> pd.DataFrame:
+def seven_rankers(
+    values: np.ndarray, labels: Labels, folds: np.ndarray, random_state: int | None = None
+) -> pd.DataFrame:
     """Score each gene as WEKA's seven evaluators do by default. `folds` has each patient's OneR fold."""
     good, bad = labels.by_class
     blocks = [
@@ -46,4 +54,4 @@ def seven_rankers(values: np.ndarray, labels: Labels, folds: np.ndarray) -> pd.D
     names = ["information_gain", "gain_ratio", "symmetrical_uncertainty", "chi_square", "one_rule"]
     scores = pd.DataFrame(np.vstack(blocks), columns=names)
     # WEKA's filtered evaluator is information gain on a subsample that by default holds everyone.
-    return scores.assign(filtered=scores["information_gain"], relief=relief(values, labels))
+    return scores.assign(filtered=scores["information_gain"], relief=relief(values, labels, random_state))

@@ -28,7 +28,7 @@ class RankerVote(GeneSelector):
     top : int
         The most genes that one ranker chooses, but for ties.
     random_state : int, optional
-        Deals the folds of the OneR ranker.
+        Deals the folds of the OneR ranker and, from more than 1,100 patients, draws the 1,100 whom ReliefF examines.
 
     Attributes
     ----------
@@ -51,7 +51,8 @@ class RankerVote(GeneSelector):
     def _select(self, features: Features, y: Any) -> np.ndarray:
         labels = read_labels(y, len(features.values))
         genes = features.columns(~features.clinical)
-        scores = seven_rankers(genes.values, labels, stratified_folds(labels.label, 10, self.random_state))
+        folds = stratified_folds(labels.label, 10, self.random_state)
+        scores = seven_rankers(genes.values, labels, folds, self.random_state)
         scores.index = pd.Index(genes.names, name="gene")
         scores["votes"] = count_votes(scores, max(labels.prevalence, 1 - labels.prevalence), self.top)
         support = np.zeros(len(features.names), bool)
