@@ -65,9 +65,8 @@ nav:
   - The five studies:
       - Overview and findings: studies.md
       - Prognosis: prognosis.md
-      - Benefit of chemotherapy:
-          - The benefit study: benefit.md
-          - Risk-based advice: risk-based.md
+      - Benefit of chemotherapy: benefit.md
+      - Risk-based advice: risk-based.md
       - Stage: stage.md
       - Recurrence: recurrence.md
       - Hybrid: hybrid.md
