@@ -22,8 +22,8 @@ from sizes import Cost, cases, watching, write_files
 
 from lungsig.cohort.cohort import Cohort
 from lungsig.papers.kinds import KINDS
+from lungsig.workspace.models import open_workspace_model
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.prediction import open_model
 
 READ = """
 import pyarrow.csv as csv
@@ -72,7 +72,7 @@ def listening(folder: Path, command: str, path: str) -> Iterator[tuple[Cost, str
 
 
 def endpoint(folder: Path, cohort: Cohort, study: str, variant: str) -> Iterator[tuple[str, Cost]]:
-    model, _ = open_model(Workspace.open(folder), study, None, None)
+    model = open_workspace_model(Workspace.open(folder), study, None).model
     table = cohort.clinical[[field.name for field in model.fields]].join(cohort.expression[list(model.genes)])
     with (
         listening(folder, f"serve {study}", "/ping") as (cost, address, pid),
