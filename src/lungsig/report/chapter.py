@@ -1,5 +1,6 @@
 """One study's part of the report."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import pandas as pd
@@ -31,8 +32,13 @@ class Chapter(NamedTuple):
 
 
 def write_chapter(subject: Subject, knowledge: Knowledge) -> Chapter:
+    return begin_chapter(subject, knowledge)()
+
+
+def begin_chapter(subject: Subject, knowledge: Knowledge) -> Callable[[], Chapter]:
+    """Write the sections and order their figures. The function that is returned waits for those, and finishes."""
     if subject.record.kind == EVALUATION:
-        return _filled(review_sections(subject), review_summary(subject))
+        return _with_answer(review_sections(subject), review_summary(subject))
     sheet = Sheet(subject.record.simulated, subject.record.cohort)
     patient_sections.patients(sheet, subject)
     result_sections.results(sheet, subject)
@@ -47,18 +53,21 @@ def write_chapter(subject: Subject, knowledge: Knowledge) -> Chapter:
     patient_sections.data(sheet, subject)
     manuscript(sheet, subject, exhibits[subject.featured.name] if subject.featured else None)
     result_sections.everything(sheet, subject)
-    return _filled(sheet, summary(subject))
+    return _with_answer(sheet, summary(subject))
 
 
-def _filled(sheet: Sheet, summary: Summary) -> Chapter:
+def _with_answer(sheet: Sheet, summary: Summary) -> Callable[[], Chapter]:
     record = summary.subject.record
     sections = {title: blocks for title, blocks in sheet.sections.items() if blocks}
     sheet.section(FIRST_SCREEN)
     sheet.figure(
         "answer", [Panel(FOREST._replace(top=0.05), summary.gains)], of=record.verdict.winner or "", data=summary.gains
     )
-    sheet.collect_figures()
-    card = fill("card", summary=summary, record=record, figures=sheet.sections[FIRST_SCREEN])
-    return Chapter(
-        summary.answer, card, fill("chapter", summary=summary, record=record, sections=sections), sheet.files
-    )
+
+    def finish() -> Chapter:
+        sheet.collect_figures()
+        card = fill("card", summary=summary, record=record, figures=sheet.sections[FIRST_SCREEN])
+        html = fill("chapter", summary=summary, record=record, sections=sections)
+        return Chapter(summary.answer, card, html, sheet.files)
+
+    return finish

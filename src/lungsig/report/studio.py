@@ -17,6 +17,7 @@ from functools import cache
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
+from typing import Any
 
 from lungsig.cache import Cache, key_of
 
@@ -37,13 +38,17 @@ class Order:
 
 
 class Studio:
-    """Takes orders, and gives their files. `helpers` is the most processes that it starts."""
+    """Takes orders, and gives their files. `helpers` is the most processes that it starts.
+
+    `drafts` is where its users leave work that waits for figures, under a key of all that it was made from.
+    """
 
     def __init__(self, cache: Cache | None = None, helpers: int = 0) -> None:
         self._cache, self._helpers = cache, helpers
         self._waiting: SimpleQueue[Order | None] = SimpleQueue()
         self._started: list[tuple[subprocess.Popen, Thread]] = []
         self._ordered = 0
+        self.drafts: dict[str, Any] = {}
 
     def order(self, draw: Callable[[], Files]) -> Callable[[], Files]:
         """Have `draw` called, and return a function that waits for its files."""

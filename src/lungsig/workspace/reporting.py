@@ -16,17 +16,18 @@ from lungsig.registry.aliases import BY_HAND, aliased, history
 from lungsig.registry.packaging import load_frozen
 from lungsig.registry.results import latest_records, read_record, record_of_model, with_artifacts
 from lungsig.registry.store import DamagedRunError, Store
-from lungsig.report.studio import open_studio
+from lungsig.report.studio import current_studio, open_studio
 from lungsig.workspace.manuscript_folder import KEPT, kept_chapter, remove_chapter, replace_chapter
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.reference import PATHWAYS, reference_table
 
 if TYPE_CHECKING:
+    from lungsig.report.chapter import Chapter
     from lungsig.report.gene_sections import Knowledge
     from lungsig.report.subject import Choices, Subject
 
 log = logging.getLogger(__name__)
-REPORT = "report.html"
+REPORT, MANUSCRIPT = "report.html", "manuscript"
 
 
 def current_report(workspace: Workspace, store: Store) -> Path | None:
@@ -49,6 +50,20 @@ def refresh_report(workspace: Workspace) -> None:
             type(error).__name__,
             error,
         )
+
+
+def draw_ahead(workspace: Workspace, store: Store, study: str) -> None:
+    """Begin a study's chapter in the open studio, so that its figures are drawn while the next study runs."""
+    try:
+        key = _keys(workspace, store)[study]
+        if kept_chapter(workspace.reports / MANUSCRIPT / study).get("key") != key:
+            from lungsig.report.chapter import begin_chapter
+
+            subject = read_subject(store, study)
+            current_studio().drafts[key] = subject, begin_chapter(subject, read_knowledge(workspace))
+    except Exception as error:
+        # The report tries again, and says what is wrong.
+        log.debug("A chapter could not be begun", exc_info=error)
 
 
 def write_metrics(workspace: Workspace, store: Store) -> None:
@@ -113,18 +128,23 @@ def _write(
     """Redraw every chapter with the user's `choices`, or without any only those whose key has changed."""
     from lungsig.report.templating import fill
 
-    chapters, manuscript = [], workspace.reports / "manuscript"
-    with open_studio(workspace.cache):
+    chapters, manuscript = [], workspace.reports / MANUSCRIPT
+    with open_studio(workspace.cache) as studio:
         for study, key in keys.items():
             chapter = kept_chapter(manuscript / study)
-            if choices is not None or chapter.get("key") != key:
+            if choices is None and key in studio.drafts:
+                subject, finish = studio.drafts.pop(key)
+                chapter = _keep(subject, finish(), manuscript / study, key)
+            elif choices is not None or chapter.get("key") != key:
+                from lungsig.report.chapter import write_chapter
+
                 try:
                     subject = read_subject(store, study)
                 except DamagedRunError as damage:
                     log.warning("The report leaves out %s. %s", study, damage)
                     continue
                 subject = subject if choices is None else replace(subject, choices=choices)
-                chapter = _draw(subject, knowledge, manuscript / study, key)
+                chapter = _keep(subject, write_chapter(subject, knowledge), manuscript / study, key)
             chapters.append(chapter)
     for kept in list(manuscript.glob(f"*/{KEPT}")):
         if kept.parent.name not in keys:
@@ -156,11 +176,9 @@ def _earlier_record(store: Store, run_id: str) -> StudyRecord:
     return with_artifacts(store, replace(record, variants=variants))
 
 
-def _draw(subject: "Subject", knowledge: "Knowledge", folder: Path, key: str) -> dict[str, Any]:
+def _keep(subject: "Subject", written: "Chapter", folder: Path, key: str) -> dict[str, Any]:
     """Write a study's files, and return what the report's page takes from its chapter."""
-    from lungsig.report.chapter import write_chapter
-
-    answer, card, html, files = write_chapter(subject, knowledge)
+    answer, card, html, files = written
     chapter = {"key": key, "study": subject.record.study, "simulated": subject.record.simulated}
     chapter |= {"answer": answer, "card": card, "html": html}
     replace_chapter(folder, chapter, files)
