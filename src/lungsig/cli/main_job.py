@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from lungsig.cli.printout import Printout, read_leaderboards, results_printout, text
 from lungsig.registry.database import replace_if_damaged
 from lungsig.registry.remote import is_own_store
+from lungsig.services.compiling import compiling_ahead
 from lungsig.services.orchestration import prefect_server
 from lungsig.workspace.checking import checking_ahead
 from lungsig.workspace.cohorts import ensure_data, present_cohorts
@@ -19,7 +20,7 @@ def do_main_job(
     workspace: Workspace, studies: list[str], flags: dict[str, Any], dask: str | None, save: bool, question: object
 ) -> tuple[Printout, bool]:
     """Return what to print, and whether a variant failed. If that can stand, remember it as `question`'s answer."""
-    with prefect_server(workspace) as server:
+    with prefect_server(workspace) as server, compiling_ahead():
         ensure_data(workspace)
         stamps = input_stamps(workspace)
         with checking_ahead(workspace, _likely_cohorts(workspace, flags)):
