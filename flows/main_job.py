@@ -24,7 +24,7 @@ from lungsig.registry.up_to_date import mark_up_to_date, up_to_date_run
 from lungsig.report.studio import open_studio
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import Plan
-from lungsig.workspace.reporting import refresh_report, write_metrics
+from lungsig.workspace.reporting import draw_ahead, refresh_report, write_metrics
 from lungsig.workspace.versions import recorded_cohorts
 
 log = logging.getLogger(__name__)
@@ -79,6 +79,8 @@ def run(root: str, plan: Plan, dask: str | None = None) -> dict[str, str]:
             failed += [f"{name} of {study.name}" for name in record.failed]
             if study.key and not record.failed:
                 mark_up_to_date(store, study.name, run_id, inputs)
+            if study is not plan.studies[-1]:
+                draw_ahead(workspace, store, study.name)
         write_metrics(workspace, store)
         report(root)
     if failed:

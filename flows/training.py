@@ -16,7 +16,6 @@ from lungsig.registry.looks import recipes_tried
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
 from lungsig.report.run_plots import run_plots_ahead
-from lungsig.report.studio import current_studio
 from lungsig.workspace.cohorts import open_cohorts
 from lungsig.workspace.paths import Workspace
 from lungsig.workspace.preparation import StudyPlan
@@ -26,7 +25,6 @@ from lungsig.workspace.versions import recorded_cohorts
 @flow(name="lungsig-train", flow_run_name="train {plan.name}")
 def train(root: str, plan: StudyPlan, dvc_hash: str, checks: list[dict[str, Any]], dask: str | None = None) -> str:
     """Run and log one study, and return its MLflow run."""
-    current_studio().start_helpers()
     workspace = Workspace.open(root)
     store, recorded = Store(workspace.mlruns), recorded_cohorts(workspace)
     study = KINDS[plan.kind].recorded(plan.name, plan.settings)
