@@ -1,5 +1,7 @@
 """What `lungsig run` does when there may be work: start Prefect, run the flow, and put its results into words."""
 
+import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from lungsig.cli.printout import Printout, read_leaderboards, results_printout, text
@@ -20,7 +22,7 @@ def do_main_job(
     workspace: Workspace, studies: list[str], flags: dict[str, Any], dask: str | None, save: bool, question: object
 ) -> tuple[Printout, bool]:
     """Return what to print, and whether a variant failed. If that can stand, remember it as `question`'s answer."""
-    with prefect_server(workspace) as server, compiling_ahead():
+    with prefect_server(workspace) as server:
         ensure_data(workspace)
         stamps = input_stamps(workspace)
         with checking_ahead(workspace, _likely_cohorts(workspace, flags)):
@@ -28,11 +30,13 @@ def do_main_job(
             # Not in the flow: a scheduled run must not discard the champions' history with nobody watching.
             if is_own_store(workspace.mlruns):
                 replace_if_damaged(workspace.mlruns)
-            flows = server.flows("main_job")
-            try:
-                champions = flows.run(str(workspace.root), plan, dask)
-            except flows.VariantFailedError as error:
-                champions = error.champions
+            # Only a new plan imports the kernels, and a run with nothing to train shouldn't wait for them.
+            with compiling_ahead() if "numba" in sys.modules else nullcontext():
+                flows = server.flows("main_job")
+                try:
+                    champions = flows.run(str(workspace.root), plan, dask)
+                except flows.VariantFailedError as error:
+                    champions = error.champions
 
     from lungsig.registry.results import latest_record
     from lungsig.registry.store import Store
