@@ -56,12 +56,13 @@ def run(root: str, plan: Plan, dask: str | None = None) -> dict[str, str]:
     """Carry out a plan, and say who is each study's champion."""
     workspace, champions, failed = Workspace.open(root), {}, []
     with writing(workspace) as store, open_studio(workspace.cache):
-        workspace.cache.trim()
         columns: dict[str, list[str]] = {}
         for study in plan.studies:
             for cohort in study.cohorts:
                 columns.setdefault(cohort, []).extend(study.columns)
         checks = validate(root, sorted(columns), columns)
+        # Not before, while another process may be writing its checks there.
+        workspace.cache.trim()
         digests = {name: cohort["digest"] for name, cohort in recorded_cohorts(workspace).items()}
         for study in plan.studies:
             study_checks = [check for check in checks if check["cohort"] in study.cohorts]
