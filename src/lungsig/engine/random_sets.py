@@ -16,7 +16,7 @@ from lungsig.engine.splitters import splits_of
 from lungsig.engine.study import Study
 from lungsig.evaluation.protocols import against_random, pooled_metric
 from lungsig.kernels.transpose import by_gene
-from lungsig.preprocess.assay import read_assay
+from lungsig.preprocess.assay import Assay, read_assay
 from lungsig.preprocess.inputs import Inputs
 from lungsig.scoring.fields import CLINICAL_PREFIX
 from lungsig.tasks.gene_sets import draw_sets
@@ -107,12 +107,17 @@ def _standardised(study: Study, training: Patients, test: Patients) -> list[pd.D
     clinical = Inputs(study.settings.covariates, genes=False).fit(training)
     assays = [[read_assay(patients, name) for name in patients.cohort_names] for patients in (training, test)]
     genes = assays[1][0].genes.intersection(reduce(pd.Index.union, (assay.genes for assay in assays[0])))
-    tables = []
-    for patients, cohorts in zip((training, test), assays, strict=True):
-        scores = [
-            pd.DataFrame(assay.scores, columns=assay.genes).reindex(columns=genes, fill_value=0) for assay in cohorts
-        ]
-        tables.append(
-            pd.concat([clinical.transform(patients), pd.concat(scores, ignore_index=True).astype(np.float32)], axis=1)
-        )
-    return tables
+    return [
+        _on_genes(clinical.transform(patients), cohorts, genes)
+        for patients, cohorts in zip((training, test), assays, strict=True)
+    ]
+
+
+def _on_genes(terms: pd.DataFrame, assays: list[Assay], genes: pd.Index) -> pd.DataFrame:
+    """Put cohorts' scores, one below the other, beside their clinical terms. A gene that one lacks scores 0."""
+    blocks = []
+    for assay in assays:
+        places = assay.genes.get_indexer(genes)
+        blocks.append(assay.scores.take(places, axis=1) * (places >= 0))
+    table = np.hstack([terms.to_numpy(), np.vstack(blocks)], dtype=np.float32)
+    return pd.DataFrame(table, columns=terms.columns.append(genes), copy=False)
