@@ -59,7 +59,7 @@ def lungsig(*arguments):
 def blank_reports():
     """Leave the report's chapters empty. Drawing them is most of a run's time, and if it fails a command only warns."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lungsig.report.chapter.write_chapter", lambda subject, knowledge: ("", "", "", {}))
+        patch.setattr("lungsig.report.chapter.begin_chapter", lambda subject, knowledge: lambda: ("", "", "", {}))
         patch.setattr("lungsig.report.studio.MOST_HELPERS", 0)
         yield
 

@@ -16,8 +16,9 @@ from lungsig.registry.results import latest_record
 from lungsig.registry.runs import DataVersion, log_study
 from lungsig.registry.store import Store
 from lungsig.report import chapter
+from lungsig.report.studio import open_studio
 from lungsig.workspace.paths import Workspace
-from lungsig.workspace.reporting import refresh_report
+from lungsig.workspace.reporting import draw_ahead, refresh_report
 
 
 def figure_texts(html):
@@ -180,3 +181,16 @@ def test_genes_go_to_string_only_when_asked(workspace, mirror):  # noqa: F811
 def test_there_is_no_report_without_results(empty_workspace):
     outcome = lungsig("-C", empty_workspace, "report")
     assert outcome.status == 1 and "lungsig run" in outcome.err
+
+
+def test_a_chapter_that_is_drawn_ahead_is_the_same(reported, tmp_path, monkeypatch):
+    workspace = Workspace(shutil.copytree(reported, tmp_path / "copy"))
+    folder = workspace.reports / "manuscript/recurrence"
+    expected = (folder / "figures/answer.png").read_bytes()
+    shutil.rmtree(folder)
+    (workspace.reports / "report.html").unlink()
+    monkeypatch.setattr(chapter, "write_chapter", lambda *_: 1 / 0)
+    with open_studio(None):
+        draw_ahead(workspace, Store(workspace.mlruns), "recurrence")
+        refresh_report(workspace)
+    assert (folder / "figures/answer.png").read_bytes() == expected and (workspace.reports / "report.html").exists()
