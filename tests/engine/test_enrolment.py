@@ -110,9 +110,8 @@ def test_what_is_known_at_surgery_is_a_covariate(name):
 
 def test_a_separating_covariate_is_named_and_no_ratio_is_in_the_thousands():
     cured = lambda table: np.where((table["os_event"] == 0) & (table["age"] < 68), "yes", "no")  # noqa: E731
-    clinical = studied("prognosis", edited(simulated(patients=100), cured=cured), covariates=["cured"]).variants[
-        "clinical"
-    ]
+    cohort = edited(simulated(patients=100), cured=cured)
+    clinical = studied("prognosis", cohort, covariates=["cured"], variants=["clinical"]).variants["clinical"]
     assert "cured=yes separates" in " ".join(clinical.notes)
     ratio = clinical.evaluations[0].metrics["hazard_ratio"]
     assert ratio.value is None and ratio.note
