@@ -6,6 +6,7 @@ from lungsig.kernels.algebra import add, copy, dot, solve, weighted_products, wh
 from lungsig.kernels.cox_likelihood import RiskSets, add_predictor, hazard_at, score
 from lungsig.kernels.cox_newton import REDUNDANT
 from lungsig.kernels.jit import kernel
+from lungsig.kernels.lanes import PER_CACHE_LINE, prefetch
 
 _MAX_STEPS = 40
 _TOLERANCE = 1e-11  # on the squared step, in units of standard errors
@@ -27,6 +28,9 @@ def fit_batch(
     for model in range(len(members)):
         for j in range(fixed, len(columns)):
             gene, column = genes[members[model, j - fixed]], columns[j]
+            upcoming = members[min(model + 1, len(members) - 1), j - fixed]
+            for i in range(0, len(gene), PER_CACHE_LINE):
+                prefetch(genes, (upcoming, i))
             # The first value is subtracted, so that a constant comes out as exactly 0.
             origin = np.float64(gene[sets.rows[0]])
             for i in range(size):

@@ -85,11 +85,11 @@ def group(order: np.ndarray, time: np.ndarray, event: np.ndarray, strata: np.nda
 
 def columns_of(values: np.ndarray, sets: RiskSets) -> np.ndarray:
     """Turn `values` into float64 `columns`, centred in each stratum. A constant comes out as exactly 0."""
-    return _centred_columns(read_only(np.asarray(values, np.float64)), sets.rows, sets.blocks, sets.opens)
+    return centred_columns(read_only(np.asarray(values, np.float64)), sets.rows, sets.blocks, sets.opens)
 
 
 @kernel
-def _centred_columns(values: np.ndarray, rows: np.ndarray, blocks: np.ndarray, opens: np.ndarray) -> np.ndarray:
+def centred_columns(values: np.ndarray, rows: np.ndarray, blocks: np.ndarray, opens: np.ndarray) -> np.ndarray:
     columns = np.empty((values.shape[1], len(rows)))
     stop = len(rows)
     for block in range(len(blocks) - 1, -1, -1):

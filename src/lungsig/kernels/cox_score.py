@@ -1,5 +1,7 @@
 """One Cox score test per gene. Every innermost loop runs over a block of genes, so that it is vectorised."""
 
+from typing import Any
+
 import numpy as np
 
 from lungsig.kernels.algebra import clear, copy
@@ -46,7 +48,8 @@ def _sums(values: np.ndarray, sets: RiskSets, hazard: Hazard, weights: np.ndarra
     result = np.empty((len(weights), genes))
     x, running, sums = np.zeros((_TOGETHER, _BLOCK)), np.zeros((2, _BLOCK)), np.empty((len(weights), _BLOCK))
     for begin in range(0, genes, _BLOCK):
-        width, block = min(_BLOCK, genes - begin), np.int64(0)
+        width = min(_BLOCK, genes - begin)
+        block: Any = np.int64(0)
         # The first row is subtracted from all, so that a constant column comes out as exactly 0.
         origin = values[rows[0], begin:]
         clear(sums)

@@ -4,6 +4,8 @@ A running sum can't be vectorised along the patients, but it can across genes. S
 time, in arrays of shape (sorted patients, genes), and every innermost loop runs over the genes.
 """
 
+from typing import Any
+
 import numpy as np
 
 from lungsig.kernels.algebra import add, clear
@@ -122,7 +124,8 @@ def _derivatives(
 
     Row k of `sums` comes to hold the risk set's sum of risk * x**k, and `tied` that of the events of one time.
     """
-    width, at_zero, factors = len(coef), np.bool_(True), 0
+    width, factors = len(coef), 0
+    at_zero: Any = np.bool_(True)
     clear(out)
     for j in range(width):
         at_zero &= coef[j] == 0

@@ -85,7 +85,7 @@ def grow_blocks(
         roots, threshold = np.empty(len(in_bag), np.int32), np.empty(2 * bag * len(in_bag))
         feature, child, depth = np.empty((3, len(threshold)), np.int32)
         nodes = Nodes(roots, feature, threshold, child, depth)
-        count = _grow(*sample, *settings, in_bag, nodes, make_room(genes, bag, cuts), rng)
+        count = _grow(sample, *settings, in_bag, nodes, make_room(genes, bag, cuts), rng)
         return finish(Nodes(roots, *(field[:count].copy() for field in nodes[1:])), in_bag, rng)
 
     firsts, threads = range(0, n_estimators, BLOCK), effective_n_jobs(n_jobs)
@@ -109,10 +109,7 @@ def join(blocks: list[Nodes]) -> Nodes:
 
 @kernel
 def _grow(
-    columns: np.ndarray,
-    time: np.ndarray,
-    event: np.ndarray,
-    strata: np.ndarray,
+    sample: Sample,
     bag: int,
     node_size: int,
     cuts: int,
@@ -124,6 +121,7 @@ def _grow(
     rng: np.random.Generator,
 ) -> int:
     """Grow a tree for each row of `in_bag`, and count there the patients drawn for it. Return the number of nodes."""
+    columns, time, event, strata = sample
     roots, feature, threshold, child, depth = out
     starts, stops = np.empty(len(feature), np.int64), np.empty(len(feature), np.int64)
     members, ends, terms = np.empty(bag, np.uint64), np.empty(bag, np.uint64), np.empty((bag, 3), np.float32)

@@ -4,7 +4,7 @@ A node is `rows`, its patients in order of stratum and then of falling time. Who
 comes before it, so one sweep gives the statistic of sixteen cuts in each of two genes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,7 @@ CUTS_AT_ONCE = WIDTH // 2
 _DRAWN_AHEAD = 2
 # Their values are fetched this far ahead, so that memory can deliver them in the meantime.
 _FETCHED_AHEAD = 6
+_MANY_GENES = 2_000
 _HASH_BITS = 10
 _HASH_FACTOR = (0x9E3779B1 << 33) % 2**64
 
@@ -95,7 +96,8 @@ def sweep(
     best: float,
 ) -> bool:
     """Complete `tally` for the first `cuts` cuts of a pair of genes. Tell whether a statistic may exceed `best`."""
-    promising = False
+    # Skipping the censored pays only where a node's many sweeps teach the processor which they are.
+    skip, promising = len(columns) >= _MANY_GENES, False
     one, other = np.uint64(pair[0]), np.uint64(pair[1])
     for first in range(0, cuts, CUTS_AT_ONCE):
         cut = load(tally, (CUT, first))
@@ -107,7 +109,8 @@ def sweep(
                 value = alternate(columns[one, rows[place]], columns[other, rows[place]])
                 left = if_at_most(value, cut, left + 1, left)
                 excess = if_at_most(value, cut, excess + terms[place, SCORE], excess)
-                variance += left * terms[place, WEIGHT] * (terms[place, AT_RISK] - left)
+                if not skip or terms[place, WEIGHT]:
+                    variance += left * terms[place, WEIGHT] * (terms[place, AT_RISK] - left)
             all_left, start = all_left + left, ends[segment]
         store(tally, (EXCESS, first), excess)
         store(tally, (VARIANCE, first), variance)
@@ -119,7 +122,7 @@ def sweep(
 @helper
 def _draw_cuts(column: np.ndarray, gene: int, rows: np.ndarray, wanted: int, cuts: np.ndarray, seen: np.ndarray) -> int:
     """Put the first `wanted` distinct values of `rows` in `cuts`. Return how many there were."""
-    found = np.int64(0)
+    found: Any = np.int64(0)
     for place in range(len(rows)):
         value = column[rows[place]]
         # Fibonacci hashing. The sign is shifted out, since 0 and -0 are equal.
@@ -188,7 +191,8 @@ def best_split(
             if turn >= 0:
                 room.places[turn] = int(rng.random() * size)
 
-        sides, pair, counts = np.int64(0), (0, 0), (0, 0)
+        sides: Any = np.int64(0)
+        pair, counts = (0, 0), (0, 0)
         for turn in range(max(start, 0), stop):
             if turn + _FETCHED_AHEAD < stop:
                 upcoming = genes[turn + _FETCHED_AHEAD]

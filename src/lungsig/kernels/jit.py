@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,8 +14,10 @@ from numba.extending import typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-FAST_MATH = ("reassoc", "contract", "nsz", "arcp")
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": set(FAST_MATH), "no_cfunc_wrapper": True}
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_compile: Any = partial(
+    cast(Any, numba.njit), nogil=True, error_model="numpy", fastmath=_FAST_MATH, no_cfunc_wrapper=True
+)
 
 
 def kernel(function: Function) -> Function:
@@ -30,7 +32,7 @@ def kernel(function: Function) -> Function:
     # numba checks only a kernel's own file, and after an upgrade would keep the old code of those it calls.
     # It names the cache file after the kernel, so a new name starts a new one.
     function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename))}"
-    compiled = numba.njit(**_OPTIONS, _nrt=True)(function)
+    compiled = _compile(function, _nrt=True)
     with suppress(RuntimeError):  # With nowhere to write, each run compiles afresh.
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -41,11 +43,11 @@ class _Helper:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.py_func = function
-        self.for_kernels = numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function)
+        self.for_kernels = _compile(function, no_cpython_wrapper=True, _nrt=False)
 
     @cached_property
     def _for_python(self) -> Any:
-        return numba.njit(**_OPTIONS)(self.py_func)
+        return _compile(self.py_func)
 
     def __call__(self, *arguments: Any) -> Any:
         return self._for_python(*arguments)
@@ -58,6 +60,7 @@ def helper(function: Function) -> Function:
     """Compile a function as part of the kernels that call it. A test may call it too, but that is never cached.
 
     It may neither make nor return an array, and so it counts no references to them, which is slow in a hot loop.
+    numba compiles it again for a literal argument, so callers start a counter from `np.int64(0)`.
     """
     return cast(Function, _Helper(function))
 

@@ -10,16 +10,13 @@ from scipy.special import chdtrc
 
 from lungsig.cohort.arrays import CLINICAL_PREFIX, Features, Survival, read_survival
 from lungsig.errors import InputError
-from lungsig.kernels.cox_forward import Candidates, Split
-from lungsig.kernels.cox_likelihood import columns_of, group, latest_first, risk_sets
+from lungsig.kernels.cox_forward import held_out_likelihoods
+from lungsig.kernels.cox_likelihood import columns_of, risk_sets
 from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.cox_screen import screen
 from lungsig.selectors.base import GeneSelector
 from lungsig.selectors.cox_screen import check_alpha
 from lungsig.stats.cox import fit_cox
-
-# Held-out likelihoods closer than this share of their size are told apart in double precision.
-CLOSE = 2e-5
 
 
 class ForwardSelection(GeneSelector):
@@ -88,14 +85,10 @@ class ForwardSelection(GeneSelector):
         everyone = risk_sets(survival)
         columns = columns_of(values, everyone)
         offset = np.zeros(len(everyone.rows))
-        order = latest_first(survival)
-        in_order = order, *(part[order] for part in survival)
         model, left = list(range(fixed)), list(range(fixed, values.shape[1]))
         while left and len(model) < fixed + self.max_genes:
             terms, candidates = values.take(model, axis=1), values.take(left, axis=1)
-            masks = draw_splits(survival, self.splits, random).take(order, axis=1).astype(np.float64)
-            splits = [Split(terms, group(*in_order, mask), group(*in_order, 1 - mask)) for mask in masks]
-            held_out = held_out_likelihoods(splits, Candidates(candidates, len(model)))
+            held_out = held_out_likelihoods(terms, candidates, survival, draw_splits(survival, self.splits, random))
             for best in np.argsort(-held_out, kind="stable"):
                 fit = newton(columns[[*model, left[best]]], everyone, np.zeros(len(model) + 1), offset)
                 if fit.whitener[-1, -1]:  # A copy of a gene in the model can win by changing nothing.
@@ -104,16 +97,6 @@ class ForwardSelection(GeneSelector):
                 return
             model.append(left.pop(best))
             yield model[-1], held_out[best], -2 * fit.log_likelihood + 2 * len(model)
-
-
-def held_out_likelihoods(splits: list[Split], candidates: Candidates) -> np.ndarray:
-    """Sum each candidate's over the splits."""
-    totals = np.sum([split.likelihoods(candidates) for split in splits], axis=0)
-    leaders = np.flatnonzero(totals >= totals.max() * (1 + CLOSE))
-    if len(leaders) > 1:
-        for leader in leaders:
-            totals[leader] = sum(split.likelihood(candidates.values[:, leader]) for split in splits)
-    return totals
 
 
 def draw_splits(survival: Survival, splits: int, random: np.random.Generator) -> np.ndarray:
