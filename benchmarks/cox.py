@@ -1,8 +1,9 @@
-"""Time the Cox kernels beside loops over R's `coxph.fit`, on simulated cohorts, and compare the answers."""
+"""Time the Cox kernels beside loops over R's `coxph.fit`, and compare the answers. `real` needs LUNGSIG_REAL_DATA."""
 
 import numpy as np
 import pandas as pd
 from harness import comparison, in_r, main, timed
+from real_tables import real_table
 
 from lungsig.cohort.arrays import outcome_array, read_survival
 from lungsig.selectors.cox_screen import cox_screen
@@ -30,16 +31,24 @@ def agreement(ours, theirs, tolerance):
 
 
 def screen():
-    values, y = simulate(338, 24_991)
+    yield _screen(*simulate(338, 24_991), "simulated")
+
+
+def _screen(values, y, source):
     peer_seconds, theirs = in_r("screen", y, x=values)
     frame = pd.DataFrame(values).add_prefix("gene")
     seconds, table = timed(lambda: cox_screen(frame, y))
-    same = agreement(table[["coef", "se", "lr"]].to_numpy().T, theirs, 1e-6)
-    yield comparison("Cox screen, 338 x 24,991", PEER, peer_seconds, seconds, **same)
+    # A gene that is constant or that separates the events has no estimate to compare.
+    finite = (table["se"] < 10).to_numpy()
+    same = agreement(table[["coef", "se", "lr"]].to_numpy().T[:, finite], theirs[:, finite], 1e-6)
+    return comparison(f"Cox screen, {len(y)} x {values.shape[1]:,}, {source}", PEER, peer_seconds, seconds, **same)
 
 
 def forward():
-    values, y = simulate(338, 24_991)
+    yield _forward(*simulate(338, 24_991), "simulated")
+
+
+def _forward(values, y, source):
     values = values[:, np.argsort(-cox_screen(values, y)["lr"].to_numpy())[:100]]
     random = np.random.default_rng(0)
     training = np.array([draw_splits(read_survival(y, len(y)), 10, random) for _ in range(30)])
@@ -47,7 +56,13 @@ def forward():
     seconds, selector = timed(lambda: ForwardSelection(random_state=0).fit(values, y))
     steps = selector.table_.reset_index()[["gene", "held_out_log_likelihood", "aic"]]
     same = agreement(steps.to_numpy(float).T, theirs, 1e-6)
-    yield comparison("forward selection, 338 x 100, 30 steps", PEER, peer_seconds, seconds, **same)
+    return comparison(f"forward selection, {len(y)} x 100, 30 steps, {source}", PEER, peer_seconds, seconds, **same)
+
+
+def real():
+    values, y = real_table("tcga-luad")
+    yield _screen(values, y, "tcga-luad")
+    yield _forward(values, y, "tcga-luad")
 
 
 def gene_sets():
@@ -80,4 +95,4 @@ def _alone(values, y):
 
 
 if __name__ == "__main__":
-    main(__doc__, screen, forward, gene_sets, scaling)
+    main(__doc__, screen, forward, real, gene_sets, scaling)

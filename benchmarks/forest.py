@@ -1,9 +1,10 @@
-"""The survival forest beside randomForestSRC and ranger, on simulated patients."""
+"""The survival forest beside randomForestSRC and ranger. `real` needs LUNGSIG_REAL_DATA; the rest is simulated."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 from harness import Row, comparison, forest_in_r, main, timed
+from real_tables import real_table
 from sksurv.metrics import concordance_index_censored
 
 from lungsig.cohort.arrays import outcome_array
@@ -81,6 +82,15 @@ def wide() -> Iterator[Row]:
     yield race(338, 24_991, 1000)
 
 
+def real() -> Iterator[Row]:
+    X, y = real_table("tcga-luad")
+    theirs = forest_in_r(X, y, len(X), 1000)
+    seconds, forest = timed(lambda: SurvivalForest(1000, random_state=0).fit(X, y))
+    leaves = {"leaves": len(forest.mortality_) / 1000, "peer_leaves": theirs["leaves"]}
+    work = f"forest, 1,000 trees, {len(X)} x {X.shape[1]:,}, tcga-luad"
+    yield comparison(work, "randomForestSRC", theirs["seconds"], seconds, **leaves)
+
+
 def tall() -> Iterator[Row]:
     yield race(5000, 144, 100)
 
@@ -94,4 +104,4 @@ def accuracy() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, small, importance, wide, tall, accuracy)
+    main(__doc__, small, importance, wide, real, tall, accuracy)

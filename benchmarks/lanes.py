@@ -17,7 +17,7 @@ from harness import comparison, main
 
 from lungsig.cohort.arrays import read_survival
 from lungsig.kernels import cox_forward, forest_growth, forest_split
-from lungsig.kernels.cox_likelihood import risk_sets
+from lungsig.kernels.jit import helper
 from lungsig.selectors.cox_screen import cox_screen
 from lungsig.selectors.forward import draw_splits
 
@@ -38,7 +38,7 @@ def race(work, peer, plain, lanes):
 def calling(kernel, **callees):
     """Compile a kernel again, with other kernels in place of some that it calls."""
     function = FunctionType(kernel.py_func.__code__, kernel.py_func.__globals__ | callees)
-    return numba.jit(**kernel.targetoptions)(function)
+    return numba.jit(**kernel.targetoptions)(function) if hasattr(kernel, "targetoptions") else helper(function)
 
 
 def forward():
@@ -50,15 +50,17 @@ def _forward(values, y):
     """Time the kernel's share of 30 steps, with 3 terms to start from and 100 candidates."""
     values = values[:, np.argsort(-cox_screen(values, y)["lr"].to_numpy())[:103]].astype(np.float64)
     survival = read_survival(y, len(y))
-    calls = []
-    for terms, training in enumerate(draw_splits(survival, 30, np.random.default_rng(0)), 3):
-        sets = risk_sets(survival, training), risk_sets(survival, ~training)
-        calls.append((values[:, :terms].copy(), values[:, terms:].copy(), *sets))
+    masks = draw_splits(survival, 30, np.random.default_rng(0))
+    calls = [
+        (values[:, :terms].copy(), values[:, terms:].copy(), survival, mask[None])
+        for terms, mask in enumerate(masks, 3)
+    ]
 
     def steps(module):
         return lambda: np.concatenate([module.held_out_likelihoods(*call) for call in calls])
 
-    return race(f"forward selection, {len(y):,} patients", "loops and BLAS", steps(plain_forward), steps(cox_forward))
+    peer = "loops and BLAS, in double precision"
+    return race(f"forward selection, {len(y):,} patients", peer, steps(plain_forward), steps(cox_forward))
 
 
 def forest():
@@ -66,7 +68,7 @@ def forest():
     searches = {
         "genes innermost": plain_forest.best_split,
         "cuts innermost": calling(ours, sweep=plain_forest.sweep),
-        "no prefetch": calling(ours, sweep=calling(forest_split.sweep, prefetch=plain_forest.no_prefetch)),
+        "no prefetch": calling(ours, prefetch=plain_forest.no_prefetch),
     }
     growers = {name: calling(forest_growth._grow, best_split=search) for name, search in searches.items()}
     for patients, genes, trees in (400, 20_000, 100), (400, 144, 500), (4_000, 20_000, 10):

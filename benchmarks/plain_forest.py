@@ -1,50 +1,63 @@
-"""The forest's split search without `kernels.lanes`, for `lanes.py` to time. It grows the same trees."""
+"""The forest's split search without `kernels.lanes`, for `lanes.py` to time. Only rounding parts their trees."""
 
 import numpy as np
 
-from lungsig.kernels.forest_split import AHEAD, AT_RISK, CUT, EXCESS, LEFT, SCORE, VARIANCE, WEIGHT, _draw_cuts
-from lungsig.kernels.jit import kernel
+from lungsig.kernels.forest_split import (
+    _DRAWN_AHEAD,
+    AT_RISK,
+    CUT,
+    EXCESS,
+    LEFT,
+    SCORE,
+    VARIANCE,
+    WEIGHT,
+    _arrange_rows,
+    _draw_cuts,
+)
+from lungsig.kernels.jit import helper, kernel
 
 
-@kernel
-def no_prefetch(array, start):
+@helper
+def no_prefetch(array, index):
     pass
 
 
 @kernel
-def sweep(columns, gene, upcoming, rows, terms, ends, tally, cuts):
-    """Sweep one gene, with its cuts in the innermost loop."""
+def sweep(columns, pair, rows, terms, ends, tally, cuts, best):
+    """Sweep each gene of the pair by itself, with its cuts in the innermost loop."""
     width = np.uint64(tally.shape[1])
-    tally[EXCESS:] = 0
-    left, start = np.empty(tally.shape[1], np.float32), np.uint64(0)
-    for end in ends:
-        left[:] = 0
-        for place in range(start, end):
-            value = columns[gene, rows[place]]
-            score, at_risk, weight = terms[place, SCORE], terms[place, AT_RISK], terms[place, WEIGHT]
+    for side in range(2):
+        sums, start = np.zeros((4, tally.shape[1]), np.float32), np.uint64(0)
+        sums[CUT] = tally[CUT, :, side]
+        for end in ends:
+            left = np.zeros(tally.shape[1], np.float32)
+            for place in range(start, end):
+                value = columns[pair[side], rows[place]]
+                score, at_risk, weight = terms[place, SCORE], terms[place, AT_RISK], terms[place, WEIGHT]
+                for lane in range(width):
+                    goes_left = np.float32(value <= sums[CUT, lane])
+                    left[lane] += goes_left
+                    sums[EXCESS, lane] += goes_left * score
+                    sums[VARIANCE, lane] += left[lane] * (at_risk - left[lane]) * weight
             for lane in range(width):
-                goes_left = np.float32(value <= tally[CUT, lane])
-                left[lane] += goes_left
-                tally[EXCESS, lane] += goes_left * score
-                tally[VARIANCE, lane] += left[lane] * (at_risk - left[lane]) * weight
-        for lane in range(width):
-            tally[LEFT, lane] += left[lane]
-        start = end
+                sums[LEFT, lane] += left[lane]
+            start = end
+        for row in range(len(sums)):
+            for lane in range(width):
+                tally[row, lane, side] = sums[row, lane]
+    return True
 
 
 @kernel
-def best_split(columns, rows, terms, ends, mtry, cuts, genes, shuffled, tally, rng):
+def best_split(columns, rows, terms, ends, mtry, cuts, room, rng):
     """Draw all of a node's genes and cuts first, so that the genes can be the innermost loop."""
     size, width = len(rows), -(-mtry // 16) * 16
-    shuffled = shuffled[:size]
-    for place in range(size):
-        other = int(rng.random() * (place + 1))
-        shuffled[place] = shuffled[other]
-        shuffled[other] = rows[place]
+    genes, values = room.genes, np.empty(cuts + 1, np.float32)
+    _arrange_rows(rows, room, rng)
     x, limits = np.zeros((size, width), np.float32), np.full((cuts + 1, width), np.nan, np.float32)
     drawn, tried = np.empty(mtry, np.int64), 0
-    for turn in range(-AHEAD, len(genes)):
-        upcoming = min(turn + AHEAD, len(genes) - 1)
+    for turn in range(-_DRAWN_AHEAD, len(genes)):
+        upcoming = min(turn + _DRAWN_AHEAD, len(genes) - 1)
         other = upcoming + int(rng.random() * (len(genes) - upcoming))
         genes[upcoming], genes[other] = genes[other], genes[upcoming]
         if turn < 0:
@@ -52,11 +65,12 @@ def best_split(columns, rows, terms, ends, mtry, cuts, genes, shuffled, tally, r
         gene = np.uint64(genes[turn])
         for place in range(size):
             x[place, tried] = columns[gene, rows[place]]
-        found = _draw_cuts(columns, gene, shuffled, int(rng.random() * size), cuts + 1, tally)
+        start = int(rng.random() * size)
+        found = _draw_cuts(columns[gene], genes[turn], room.shuffled[start : start + size], cuts + 1, values, room.seen)
         if found < 2:
             continue
         for cut in range(found):
-            limits[cut, tried] = tally[CUT, cut]
+            limits[cut, tried] = values[cut]
         drawn[tried] = gene
         tried += 1
         if tried == mtry:

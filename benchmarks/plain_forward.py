@@ -1,35 +1,45 @@
 """`kernels.cox_forward` without `kernels.lanes`, for `lanes.py` to time.
 
 All candidates are one array of shape (patients, candidates), every innermost loop runs over them, and matrix
-products go to BLAS. It leaves out the fallbacks for degenerate data, which can only flatter it.
+products go to BLAS. It works in double precision. It leaves out the fallbacks for degenerate data, which can only
+flatter it.
 """
 
 import numpy as np
 
-from lungsig.kernels.cox_likelihood import centred_columns, curvature, hazard_at, predictor
-from lungsig.kernels.cox_newton import newton
+from lungsig.kernels.cox_forward import Split
+from lungsig.kernels.cox_likelihood import curvature, hazard_at, risk_sets
 from lungsig.kernels.exponential import FACTORS_PER_LOG, moderate_exp
 from lungsig.kernels.jit import kernel
 
 MAX_STEPS = 25
-TOLERANCE = 1e-11
+TOLERANCE = 1e-7
+
+
+def held_out_likelihoods(model, candidates, survival, masks):
+    splits = (Split(model, risk_sets(survival, mask), risk_sets(survival, ~mask)) for mask in masks)
+    return sum(likelihoods(split, candidates) for split in splits)
+
+
+def likelihoods(split, candidates):
+    hazard = hazard_at(split.offset, split.training)
+    loadings = curvature(split.basis, split.training, hazard)
+    training, held_out = (
+        (split.training, split.basis, split.offset),
+        (split.held_out, split.held_basis, split.held_offset),
+    )
+    return fit_all(candidates, loadings, hazard.expected, *training, *held_out)
 
 
 @kernel
-def held_out_likelihoods(model, candidates, training, held_out):
-    columns, held_columns = centred_columns(model, training), centred_columns(model, held_out)
-    fit = newton(columns, training, np.zeros(len(columns)), np.zeros(len(training.rows)))
-    offset, held_offset = predictor(columns, fit.coef), predictor(held_columns, fit.coef)
-    hazard = hazard_at(offset, training)
-    basis = fit.whitener @ columns
-    by_patient, held_by_patient = basis.T.copy(), (fit.whitener @ held_columns).T.copy()
-
-    x, held_x = centred(candidates, training.rows, hazard.expected), centred(candidates, held_out.rows, held_out.weight)
-    overlap = curvature(basis, training, hazard) @ x
+def fit_all(candidates, loadings, expected, training, basis, offset, held_out, held_basis, held_offset):
+    by_patient, held_by_patient = basis.T.copy(), held_basis.T.copy()
+    x, held_x = centred(candidates, training.rows, expected), centred(candidates, held_out.rows, held_out.weight)
+    overlap = loadings @ x
     explained, held_explained = by_patient @ overlap, held_by_patient @ overlap
     left = np.zeros(x.shape[1])
     for i in range(len(x)):
-        weight = hazard.expected[i]
+        weight = expected[i]
         for j in range(len(left)):
             left[j] += weight * (x[i, j] - explained[i, j]) ** 2
     scale = 1 / np.sqrt(left)
