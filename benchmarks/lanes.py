@@ -68,7 +68,7 @@ def forest():
     searches = {
         "genes innermost": plain_forest.best_split,
         "cuts innermost": calling(ours, sweep=plain_forest.sweep),
-        "no prefetch": calling(ours, prefetch=plain_forest.no_prefetch),
+        "no prefetch": calling(ours, sweep=calling(forest_split.sweep, prefetch=plain_forest.no_prefetch)),
     }
     growers = {name: calling(forest_growth._grow, best_split=search) for name, search in searches.items()}
     for patients, genes, trees in (400, 20_000, 100), (400, 144, 500), (4_000, 20_000, 10):

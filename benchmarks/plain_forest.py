@@ -11,8 +11,8 @@ from lungsig.kernels.forest_split import (
     SCORE,
     VARIANCE,
     WEIGHT,
-    _arrange_rows,
     _draw_cuts,
+    _shuffle,
 )
 from lungsig.kernels.jit import helper, kernel
 
@@ -23,7 +23,7 @@ def no_prefetch(array, index):
 
 
 @kernel
-def sweep(columns, pair, rows, terms, ends, tally, cuts, best):
+def sweep(columns, pair, upcoming, rows, terms, ends, tally, cuts, best):
     """Sweep each gene of the pair by itself, with its cuts in the innermost loop."""
     width = np.uint64(tally.shape[1])
     for side in range(2):
@@ -53,7 +53,7 @@ def best_split(columns, rows, terms, ends, mtry, cuts, room, rng):
     """Draw all of a node's genes and cuts first, so that the genes can be the innermost loop."""
     size, width = len(rows), -(-mtry // 16) * 16
     genes, values = room.genes, np.empty(cuts + 1, np.float32)
-    _arrange_rows(rows, room, rng)
+    _shuffle(rows, room.shuffled, rng)
     x, limits = np.zeros((size, width), np.float32), np.full((cuts + 1, width), np.nan, np.float32)
     drawn, tried = np.empty(mtry, np.int64), 0
     for turn in range(-_DRAWN_AHEAD, len(genes)):

@@ -26,7 +26,7 @@ def root_of(sample):
 def swept(sample, cuts):
     tally = np.zeros((4, 32, 2), np.float32)
     tally[CUT, : len(cuts), 1] = cuts
-    sweep(sample.columns, (0, 0), *root_of(sample), tally, len(cuts), 0.0)
+    sweep(sample.columns, (0, 0), (0, 0), *root_of(sample), tally, len(cuts), 0.0)
     return tally[:, : len(cuts), 1]
 
 

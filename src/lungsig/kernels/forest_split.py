@@ -10,7 +10,6 @@ import numpy as np
 
 from lungsig.kernels.jit import helper
 from lungsig.kernels.lanes import (
-    PER_CACHE_LINE,
     WIDTH,
     alternate,
     any_above,
@@ -29,7 +28,7 @@ CUTS_AT_ONCE = WIDTH // 2
 # Genes are drawn this far ahead of their turn. A seed's trees depend on it.
 _DRAWN_AHEAD = 2
 # Their values are fetched this far ahead, so that memory can deliver them in the meantime.
-_FETCHED_AHEAD = 6
+_FETCHED_AHEAD = 3
 _MANY_GENES = 2_000
 _HASH_BITS = 10
 _HASH_FACTOR = (0x9E3779B1 << 33) % 2**64
@@ -41,15 +40,14 @@ class Room(NamedTuple):
     genes: np.ndarray  # any permutation of them all
     places: np.ndarray  # for each turn, where in `shuffled` its cuts start
     shuffled: np.ndarray  # the node's rows, twice over, so that a stretch from any place holds them all
-    fetched: np.ndarray  # enough of the node's rows to touch all their cache lines
     seen: np.ndarray  # for each hash of a value, the last gene to have it
     tally: np.ndarray  # (4, a multiple of CUTS_AT_ONCE, 2 genes)
 
 
 def make_room(genes: int, patients: int, cuts: int) -> Room:
     tally = np.zeros((4, (cuts // CUTS_AT_ONCE + 1) * CUTS_AT_ONCE, 2), np.float32)
-    shuffled, fetched = np.empty((2, 2 * patients), np.uint64)
-    return Room(np.arange(genes), np.empty(genes, np.int64), shuffled, fetched, np.full(2**_HASH_BITS, -1), tally)
+    shuffled = np.empty(2 * patients, np.uint64)
+    return Room(np.arange(genes), np.empty(genes, np.int64), shuffled, np.full(2**_HASH_BITS, -1), tally)
 
 
 @helper
@@ -88,6 +86,7 @@ def describe_node(
 def sweep(
     columns: np.ndarray,
     pair: tuple[int, int],
+    upcoming: tuple[int, int],
     rows: np.ndarray,
     terms: np.ndarray,
     ends: np.ndarray,
@@ -95,7 +94,10 @@ def sweep(
     cuts: int,
     best: float,
 ) -> bool:
-    """Complete `tally` for the first `cuts` cuts of a pair of genes. Tell whether a statistic may exceed `best`."""
+    """Complete `tally` for the first `cuts` cuts of a pair of genes. Tell whether a statistic may exceed `best`.
+
+    Meanwhile the same patients' values of the `upcoming` pair are fetched. In one burst they would stall.
+    """
     # Skipping the censored pays only where a node's many sweeps teach the processor which they are.
     skip, promising = len(columns) >= _MANY_GENES, False
     one, other = np.uint64(pair[0]), np.uint64(pair[1])
@@ -106,6 +108,8 @@ def sweep(
         for segment in range(len(ends)):
             left = broadcast(0)
             for place in range(start, ends[segment]):
+                prefetch(columns, (upcoming[0], rows[place]))
+                prefetch(columns, (upcoming[1], rows[place]))
                 value = alternate(columns[one, rows[place]], columns[other, rows[place]])
                 left = if_at_most(value, cut, left + 1, left)
                 excess = if_at_most(value, cut, excess + terms[place, SCORE], excess)
@@ -146,20 +150,14 @@ def _holds(cuts: np.ndarray, count: int, value: float) -> bool:
 
 
 @helper
-def _arrange_rows(rows: np.ndarray, room: Room, rng: np.random.Generator) -> int:
-    """Fill in `room.shuffled` and `room.fetched`, and return the length of the latter."""
-    count = 0
+def _shuffle(rows: np.ndarray, shuffled: np.ndarray, rng: np.random.Generator) -> None:
+    """Write the rows to `shuffled` in a random order, twice over."""
     for place in range(len(rows)):
         other = int(rng.random() * (place + 1))
-        room.shuffled[place] = room.shuffled[other]
-        room.shuffled[other] = rows[place]
-        # A row between two that lie at most a line apart shares its line with one of them.
-        if count == 0 or place + 1 == len(rows) or rows[place + 1] > room.fetched[count - 1] + PER_CACHE_LINE:
-            room.fetched[count] = rows[place]
-            count += 1
+        shuffled[place] = shuffled[other]
+        shuffled[other] = rows[place]
     for place in range(len(rows)):
-        room.shuffled[len(rows) + place] = room.shuffled[place]
-    return count
+        shuffled[len(rows) + place] = shuffled[place]
 
 
 @helper
@@ -178,7 +176,7 @@ def best_split(
     A gene that is constant in the node doesn't use up a try.
     """
     size, genes, tally = len(rows), room.genes, room.tally
-    fetches = _arrange_rows(rows, room, rng)
+    _shuffle(rows, room.shuffled, rng)
     best, best_gene, best_cut = 0.0, -1, 0.0
     tried, stop = 0, -_DRAWN_AHEAD
     while tried < mtry and stop < len(genes):
@@ -194,10 +192,6 @@ def best_split(
         sides: Any = np.int64(0)
         pair, counts = (0, 0), (0, 0)
         for turn in range(max(start, 0), stop):
-            if turn + _FETCHED_AHEAD < stop:
-                upcoming = genes[turn + _FETCHED_AHEAD]
-                for fetch in range(fetches):
-                    prefetch(columns, (upcoming, room.fetched[fetch]))
             gene, place = genes[turn], room.places[turn]
             # One value more than asked for stands in for the node's largest, which divides nothing.
             found = _draw_cuts(
@@ -208,7 +202,9 @@ def best_split(
                 counts = (counts[0] if sides else found, found)
                 sides += 1
             if sides == 2 or (sides and turn + 1 == stop):
-                promising = sweep(columns, pair, rows, terms, ends, tally, max(counts[0], counts[1]), best)
+                ahead = min(turn + _FETCHED_AHEAD, len(genes) - 2)
+                next_pair = genes[ahead], genes[ahead + 1]
+                promising = sweep(columns, pair, next_pair, rows, terms, ends, tally, max(counts[0], counts[1]), best)
                 for side in range(sides if promising else 0):
                     usable = 0
                     for cut in range(counts[side]):
