@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lungsig.cohort.patients import Patients
+from lungsig.cohort.patients import Patients, once_per_patients
 from lungsig.errors import some
 from lungsig.preprocess.assay import read_assay
 from lungsig.preprocess.calibration import NotScorableError, fit_platform, widened, with_limits, with_unrecorded
@@ -82,11 +82,17 @@ def platform_note(model: Model, name: str) -> str:
 def check_not_ct(patients: Patients) -> None:
     """Refuse one cohort's Ct values that are stored as amounts, since they would turn every score upside down."""
     name = patients.name
-    if patients.scales[name] not in LOG_SCALES and look_like_ct(patients.expression[:CT_PATIENTS]):
+    if patients.scales[name] not in LOG_SCALES and _look_like_ct(patients, name):
         raise NotScorableError(
             f"{name} is stored on the {patients.scales[name]} scale, but its values look like qPCR's Ct, where "
             "higher is less RNA. Add it again with --scale ct."
         )
+
+
+@once_per_patients
+def _look_like_ct(patients: Patients, cohort: str) -> bool:
+    """Each of the library's signatures asks this of the same patients."""
+    return look_like_ct(patients.measured(cohort)[0][:CT_PATIENTS])
 
 
 def like_training(population: Population, reference: Patients) -> Patients:
