@@ -57,14 +57,18 @@ def lungsig(*arguments):
 
 @contextmanager
 def blank_reports():
-    """Leave the report's chapters empty. Drawing them is most of a run's time, and if it fails a command only warns."""
+    """Leave out the report's chapters and the runs' plots, which take most of a run's time.
+
+    This hides no fault from a test that doesn't read them, since a command only warns if it can't draw.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("lungsig.report.chapter.begin_chapter", lambda subject, knowledge: lambda: ("", "", "", {}))
+        patch.setattr("lungsig.flows.training.run_plots_ahead", lambda record: lambda *part: None)
         patch.setattr("lungsig.report.studio.MOST_HELPERS", 0)
         yield
 
 
-# For a test that asserts nothing about the report, not even that there is one.
+# For a test that asserts nothing about the report or the runs' plots, not even that they exist.
 ignores_the_report = pytest.mark.usefixtures("unread_report")
 
 
@@ -77,7 +81,7 @@ def wait_until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(0.2)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import lungsig, simulated, write_cohort_files
+from support import blank_reports, lungsig, simulated, write_cohort_files
 
 import lungsig as library
 
@@ -87,7 +87,8 @@ def test_it_reports_rolls_back_predicts_the_same_and_trains_again(released, tmp_
     root = shutil.copytree(folder / "study", tmp_path / "copy")
     assert lungsig("-C", root, "report").status == 0
     assert "Nadeau and Bengio" in (root / "reports/manuscript/prognosis/methods.txt").read_text("utf-8")
-    assert "(panel on first)" in lungsig("-C", root, "rollback", "prognosis").out
+    with blank_reports():
+        assert "(panel on first)" in lungsig("-C", root, "rollback", "prognosis").out
     assert lungsig("-C", root, "predict", "prognosis", *patients, "-o", tmp_path / "now.csv", "--report").status == 0
     then = pd.read_csv(folder / "then.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv")[then.columns], then)
@@ -96,4 +97,5 @@ def test_it_reports_rolls_back_predicts_the_same_and_trains_again(released, tmp_
     assert (tmp_path / "away.csv").read_bytes() == (tmp_path / "now.csv").read_bytes()
     assert library.Workspace(root).result("prognosis").verdict.finding == "gain"
     assert "The predictions match" in lungsig("-C", root, "reproduce", "prognosis").out
-    assert "@champion is version 3 (panel on first)" in lungsig("-C", root, "run").out
+    with blank_reports():
+        assert "@champion is version 3 (panel on first)" in lungsig("-C", root, "run").out

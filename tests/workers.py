@@ -33,6 +33,15 @@ def pytest_xdist_setupnodes():
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
+@pytest.fixture(autouse=True)
+def drawing_in_the_worker(worker_id):
+    """With no core to spare, a process that helps to draw only costs its start. Shared workspaces still use one."""
+    with pytest.MonkeyPatch.context() as patch:
+        if worker_id != "master":
+            patch.setattr("lungsig.report.studio.MOST_HELPERS", 0)
+        yield
+
+
 def pytest_collection_modifyitems(config, items):
     if not hasattr(config, "workerinput"):
         return

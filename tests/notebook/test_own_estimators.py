@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
@@ -24,6 +25,12 @@ from lungsig.selectors import GeneList
 COHORT = resected(genes=60, hazard_ratio=2.5, chemo="randomised")
 QUICK = {"repeats": 1, "folds": 3, "random_sets": 0}
 COXNET = CoxnetSurvivalAnalysis(alphas=[0.05])
+RUN = """
+import sys, support
+with support.blank_reports():
+    outcome = support.lungsig("-C", sys.argv[1], "run")
+assert outcome.status == 0, outcome
+"""
 
 
 def run(kind, estimator):
@@ -110,7 +117,8 @@ def test_params_yaml_imports_an_estimator_and_its_edits_are_never_stale(workspac
     params.write_text(params.read_text().replace("    variants: [cox-seeds-clinical]", entry))
     for gene in ("SIM00001", "SIM00002"):
         (workspace / "my_models.py").write_text(source.replace("SIM00001", gene))
-        subprocess.run([sys.executable, "-B", "-m", "lungsig", "-C", workspace, "run"], check=True, capture_output=True)
+        # A new process, as a user's is, since Python keeps a module once it has imported it.
+        subprocess.run([sys.executable, "-B", "-c", RUN, workspace], cwd=Path(__file__).parents[1], check=True)
         assert command("-C", workspace, "signature", "prognosis", "--variant", "mine", "--json").json[0]["gene"] == gene
     params.write_text(params.read_text().replace("my_models", "my_modles"))
     assert "Can't make the estimator mine" in command("-C", workspace, "run").err
