@@ -36,7 +36,8 @@ def shuffled(cohort, columns, seed=0):
 
 def figures(result, metric, protocol="nested"):
     """Give a metric by variant. Every variant that wasn't skipped must have finished."""
-    assert not {name: own.reason for name, own in result.variants.items() if own.status == "failed"}
+    failed = {name: own.reason for name, own in result.variants.items() if own.status == "failed"}
+    assert not failed, failed
     return pd.Series(
         {
             name: evaluation.metrics[metric].value
