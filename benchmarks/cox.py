@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from harness import comparison, in_r, main, timed
-from real_tables import real_table
+from real_inputs import real_inputs
 
 from lungsig.cohort.arrays import outcome_array, read_survival
 from lungsig.selectors.cox_screen import cox_screen
@@ -60,9 +60,9 @@ def _forward(values, y, source):
 
 
 def real():
-    values, y = real_table("tcga-luad")
-    yield _screen(values, y, "tcga-luad")
-    yield _forward(values, y, "tcga-luad")
+    X, y = real_inputs("tcga-luad")
+    yield _screen(X.to_numpy(), y, "tcga-luad")
+    yield _forward(X.to_numpy(), y, "tcga-luad")
 
 
 def gene_sets():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from harness import Row, comparison, forest_in_r, main, timed
-from real_tables import real_table
+from real_inputs import real_inputs
 from sksurv.metrics import concordance_index_censored
 
 from lungsig.cohort.arrays import outcome_array
@@ -83,8 +83,8 @@ def wide() -> Iterator[Row]:
 
 
 def real() -> Iterator[Row]:
-    X, y = real_table("tcga-luad")
-    theirs = forest_in_r(X, y, len(X), 1000)
+    X, y = real_inputs("tcga-luad")
+    theirs = forest_in_r(X.to_numpy(), y, len(X), 1000)
     seconds, forest = timed(lambda: SurvivalForest(1000, random_state=0).fit(X, y))
     leaves = {"leaves": len(forest.mortality_) / 1000, "peer_leaves": theirs["leaves"]}
     work = f"forest, 1,000 trees, {len(X)} x {X.shape[1]:,}, tcga-luad"

@@ -114,6 +114,7 @@ def as_json(rows: Any) -> str:
 def save(rows_by_case: dict[str, list[Row]]) -> None:
     """Replace these cases' rows in the running script's results, from which `page.py` writes the manual's page."""
     file = RESULTS / Path(sys.argv[0]).with_suffix(".json").name
+    RESULTS.mkdir(exist_ok=True)
     earlier = json.loads(file.read_text()) if file.exists() else {}
     file.write_text(as_json(earlier | rows_by_case) + "\n")
 

@@ -7,30 +7,18 @@ to its end, with Breslow's ties, so its model is near ours. Told our penalties a
 import time
 import timeit
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from harness import Row, comparison, in_r, main, real_cohort
+from harness import Row, comparison, in_r, main
+from real_inputs import real_inputs
 
-from lungsig.cohort.arrays import outcome_array, read_features, read_survival
-from lungsig.engine.enrolment import enrol
+from lungsig.cohort.arrays import read_features, read_survival
 from lungsig.learners.penalised_cox import PenalisedCox
-from lungsig.papers.kinds import KINDS
-from lungsig.preprocess.inputs import Inputs
 from lungsig.selectors.cox_screen import TopGenes
 
 L1_RATIOS = {"lasso": 1.0, "elastic net": 0.5, "ridge": 0.0}
 SCREENED = (600, 1_100)
-
-
-@cache
-def all_genes() -> tuple[pd.DataFrame, np.ndarray]:
-    kind = KINDS["prognosis"]
-    study = kind("prognosis", kind.settings_type(train=["tcga-luad"]))
-    patients = enrol(study, {"tcga-luad": real_cohort("tcga-luad")}).training
-    y = study.task.outcome(patients)
-    return Inputs(study.settings.covariates).fit_transform(patients), outcome_array(event=y["event"], time=y["years"])
 
 
 def tuned(X: pd.DataFrame, y: np.ndarray, method: str) -> tuple[float, PenalisedCox]:
@@ -39,7 +27,7 @@ def tuned(X: pd.DataFrame, y: np.ndarray, method: str) -> tuple[float, Penalised
 
 
 def beside_glmnet(method: str, genes: int, peer: str) -> Row:
-    X, y = all_genes()
+    X, y = real_inputs("tcga-luad", covariates=True)
     X = TopGenes(genes).fit_transform(X, y).astype(np.float64)
     X = (X - X.mean()) / X.std(ddof=0)
     seconds, model = tuned(X, y, method)
@@ -77,7 +65,7 @@ def same_path() -> Iterator[Row]:
 
 
 def unscreened() -> Iterator[Row]:
-    X, y = all_genes()
+    X, y = real_inputs("tcga-luad", covariates=True)
     for method in L1_RATIOS:
         seconds, model = tuned(X, y, method)
         yield {"work": f"{method}, {len(y)} x {X.shape[1]:,}", "seconds": seconds, "genes_used": len(model.table_)}
