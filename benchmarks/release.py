@@ -25,11 +25,11 @@ CHECKOUT = Path(__file__).parents[1]
 SCRATCH = TemporaryDirectory()
 REPEATS = 3
 
-# The release's candidates. Baselines run in any case.
+# The release's candidates. Baselines run in any case, and the demo lacks the genes of the published lists.
+LISTS = "paper-16 lau-2007 shukla-2017 chen-2007 boutros-2009 bianchi-2007"
 VARIANTS = {
-    "prognosis": "cox-seeds cox-seeds-clinical forest-seeds forest-seeds-clinical panel paper-16 lau-2007 shukla-2017"
-    " chen-2007 boutros-2009 bianchi-2007",
-    "stage": "ifs-xgboost ifs-svm ifs-forest xgboost-10 xgboost-74 paper-10 paper-74 lasso panel",
+    "prognosis": "cox-seeds cox-seeds-clinical forest-seeds forest-seeds-clinical panel",
+    "stage": "ifs-xgboost ifs-svm ifs-forest xgboost-10 xgboost-74 lasso panel",
     "recurrence": "clinical-tree naive-bayes forest c45 svm average panel",
     "hybrid": "pnn-logistic pnn-cox",
     "benefit": "bagged-cox forest boosted panel",
@@ -52,7 +52,7 @@ class Installed:
         command = [sys.executable, "-m", "lungsig", *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root, env=os.environ | environment | settings, capture_output=True)
         if done.returncode:
-            raise RuntimeError(f"{arguments} failed: {done.stderr.decode()}")
+            raise RuntimeError(f"{arguments} failed: {(done.stderr or done.stdout).decode()}")
         return done.stdout.decode()
 
     def seconds(self, *arguments: object, **settings: str) -> float:
@@ -133,7 +133,7 @@ def first_run() -> Iterator[Row]:
 def studies() -> Iterator[Row]:
     """The kernels are compiled, and each run is the first in its workspace."""
     empty = both_versions("tcga-luad")
-    whole = (*ON_TCGA, *(f"--variant={name}" for name in VARIANTS["prognosis"].split()))
+    whole = (*ON_TCGA, *(f"--variant={name}" for name in f"{VARIANTS['prognosis']} {LISTS}".split()))
     for version in empty:
         version.copy().output(*whole, "--quick")
     trained = [version.copy() for version in empty]

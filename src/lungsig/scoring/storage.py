@@ -34,7 +34,8 @@ def load(folder: Path) -> Model:
         )
     if stored["format"] == 1:
         stored["model"] = from_format_1(stored["model"])
-    with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
+    # Given a path, NumPy leaves a damaged file open.
+    with (folder / "arrays.npz").open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         return restore(stored["model"], dict(arrays))
 
 

@@ -197,14 +197,18 @@ class BenefitTask(Task[TreatmentSettings]):
             early = (~self._past_landmark(patients) & (patients.cohorts == cohort)).sum()
             confounders = [*settings.covariates, "site"] if sites.nunique() > 1 else settings.covariates
             known = ", ".join(confounders) or "chance"
-            notes.append(
+            note = (
                 f"{cohort} is taken as observational. Its results assume that nothing that affects survival decided "
                 f"who got chemotherapy, other than {known}, and that censoring is uninformative. Patients whose "
-                f"chance of it was under {OVERLAP[0]:.0%} or over {OVERLAP[1]:.0%} aren't judged. Those who die before "
-                "chemotherapy can start make it look better, so its arms are compared only from a landmark, "
-                f"{settings.landmark_months:g} months after surgery: {early} who died or were lost by then "
-                "are left out of that."
+                f"chance of it was under {OVERLAP[0]:.0%} or over {OVERLAP[1]:.0%} aren't judged."
             )
+            if settings.landmark_months:
+                note += (
+                    " Those who die before chemotherapy can start make it look better, so its arms are compared only "
+                    f"from a landmark, {settings.landmark_months:g} months after surgery: {early} who died or were "
+                    "lost by then are left out of that."
+                )
+            notes.append(note)
         return notes
 
     def _covariates(self, patients: Patients) -> pd.DataFrame:
