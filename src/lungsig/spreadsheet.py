@@ -1,5 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import io
 import uuid
 from pathlib import Path
 
@@ -15,17 +16,24 @@ LABELS = ("gene", "partner", "cohort", "patient", "platform", "site", "level", "
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write `table` whole or not at all, with its index if that is named.
+    """Write `table` whole or not at all."""
+    with replacing(path, uuid.uuid4().hex) as partial:
+        pyarrow.csv.write_csv(_as_arrow(table), partial)
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe.
-    """
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    pyarrow.csv.write_csv(_as_arrow(table), content := io.BytesIO())
+    return content.getvalue()
+
+
+def _as_arrow(table: pd.DataFrame) -> pa.Table:
+    """Keep the index if it is named. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     levels = [table.index.get_level_values(name) for name in table.index.names if name]
     fields = [*levels, *(cells for _, cells in table.items())]
     # Given a Series, Arrow has pandas hash its whole index.
     columns = [_inert(pa.array(cells.values, from_pandas=True)) for cells in fields]
     names = _inert(pa.array([str(cells.name) for cells in fields], pa.string())).to_pylist()
-    with replacing(path, uuid.uuid4().hex) as partial:
-        pyarrow.csv.write_csv(pa.table(columns, names), partial)
+    return pa.table(columns, names)
 
 
 def read_csv(path: Path) -> pd.DataFrame:

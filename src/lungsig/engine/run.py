@@ -58,22 +58,22 @@ def run_study(
         split_by = "cohort"
     elif splitter is not None and split_by == "cohort":
         raise InputError("Give `cv`, or split by cohort, but not both.")
-    enrolment = enrol(study.with_settings(split_by=split_by), cohorts)
-    study, training = enrolment.study, enrolment.training
-    enrolment = replace(enrolment, notes=[*enrolment.notes, *gene_set_notes(study.settings, training)])
-    variants, incumbent = with_incumbent(study, chosen_variants(study, estimators), champion, training.simulated)
-    variants = [in_cohort_symbols(variant.for_patients(training), training) for variant in variants]
-    experiment = Experiment(
-        enrolment,
-        {variant.name: variant for variant in variants},
-        study.task.evaluator(training),
-        make_folds(study, training, splitter),
-        executor,
-        cache,
-        Origins(cohorts),
-    )
-    # Folds already fill the cores.
+    # Folds already fill the cores, and the other matrices are too small for BLAS's threads to help.
     with threadpool_limits(1):
+        enrolment = enrol(study.with_settings(split_by=split_by), cohorts)
+        study, training = enrolment.study, enrolment.training
+        enrolment = replace(enrolment, notes=[*enrolment.notes, *gene_set_notes(study.settings, training)])
+        variants, incumbent = with_incumbent(study, chosen_variants(study, estimators), champion, training.simulated)
+        variants = [in_cohort_symbols(variant.for_patients(training), training) for variant in variants]
+        experiment = Experiment(
+            enrolment,
+            {variant.name: variant for variant in variants},
+            study.task.evaluator(training),
+            make_folds(study, training, splitter),
+            executor,
+            cache,
+            Origins(cohorts),
+        )
         records = cross_validate(experiment, train_variants(experiment))
         records = take_to_other_cohorts(experiment, records, thresholds)
         records = {name: record for name, record in records.items() if record.role != Role.SECONDARY_BASELINE}

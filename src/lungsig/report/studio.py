@@ -52,7 +52,8 @@ class Studio:
 
     def order(self, draw: Callable[[], Files]) -> Callable[[], Files]:
         """Have `draw` called, and return a function that waits for its files."""
-        order = Order(draw, key_of("figure", _matplotlib(), draw) if self._cache else "")
+        # joblib would walk through the tables in Python, and take a fifth as long as the drawing.
+        order = Order(draw, key_of("figure", _matplotlib(), pickle.dumps(draw)) if self._cache else "")
         if self._cache and (kept := self._cache.get(order.key)):
             return lambda: _unzipped(kept)
         if self._helpers:

@@ -8,26 +8,25 @@ from lungsig.processes import end_with_parent
 def fit_examples() -> None:
     import numpy as np
 
+    from lungsig import learners, selectors
     from lungsig.cohort.arrays import read_survival
     from lungsig.cohort.examples import class_example, trial_example
     from lungsig.kernels.concordance import concordance
-    from lungsig.stats.cox import fit_cox, score_test
+    from lungsig.stats.cox import score_test
     from lungsig.stats.cox_batch import fit_gene_sets
 
     X, y = trial_example()
     X, labels = X.astype(np.float32), class_example()[1]
     values, survival = X.to_numpy(), read_survival(y, len(y))
-    fit_cox(values, survival)
 
-    # Not before, so that the first kernels needn't wait for scikit-learn.
-    from lungsig import learners, selectors
-
-    selectors.ForwardSelection(max_genes=1).fit(X, y)
+    # The parent begins with the Cox fit and forward selection, so these neither repeat nor need them.
+    selectors.CoxSeeds().fit(X, y)
     selectors.MinimalDepthSeeds(1).fit(X, y)
-    for dtype in np.float32, np.float64:
-        score_test(values.astype(dtype), survival, values[:, :1])
     concordance(survival.time, survival.event, values[:, 0], np.ones((2, len(y))))
     concordance(survival.time, survival.event, values.T)
+
+    for dtype in np.float32, np.float64:
+        score_test(values.astype(dtype), survival, values[:, :1])
     fit_gene_sets(values[:, :1], values, np.array([[1, 2]]), survival, 1)
 
     selectors.WilcoxonRanking().fit(X, labels)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import tempfile
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from lungsig.atomic import write_atomically
-from lungsig.spreadsheet import write_csv
+from lungsig.spreadsheet import csv_bytes
 
 log = logging.getLogger(__name__)
 # The chapter as last drawn, with the checksum of each file that was written for it.
@@ -31,7 +30,7 @@ def kept_chapter(folder: Path) -> dict[str, Any]:
 def replace_chapter(folder: Path, chapter: Mapping[str, Any], files: Mapping[str, bytes | pd.DataFrame]) -> None:
     """Put a chapter's files in the place of the last one's. Whatever the user wrote or edited is kept."""
     folder.mkdir(parents=True, exist_ok=True)
-    contents = {name: _as_bytes(content) for name, content in files.items()}
+    contents = {name: file if isinstance(file, bytes) else csv_bytes(file) for name, file in files.items()}
     _clear(folder)
     for name, content in contents.items():
         if (folder / name).exists() and (folder / name).read_bytes() != content:
@@ -85,11 +84,3 @@ def _keep(folder: Path, chapter: Mapping[str, Any]) -> None:
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _as_bytes(content: bytes | pd.DataFrame) -> bytes:
-    if isinstance(content, bytes):
-        return content
-    with tempfile.TemporaryDirectory() as scratch:
-        write_csv(content, path := Path(scratch) / "table.csv")
-        return path.read_bytes()
