@@ -42,5 +42,6 @@ def validate(root: str, cohorts: list[str], columns: dict[str, list[str]] | None
     if failures:
         advice = "Add a corrected cohort with `lungsig add --replace`, or edit the suite in expectations/."
         # An error's message goes to Prefect's server and to the log, so only its details name patients.
-        raise InputError("Validation failed, so nothing was trained.", details=[*failures, advice])
+        outcome = "Validation failed." if columns is None else "Validation failed, so nothing was trained."
+        raise InputError(outcome, details=[*failures, advice])
     return checks

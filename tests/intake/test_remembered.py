@@ -37,7 +37,7 @@ def test_another_layout_is_read_as_it_stands_and_that_is_said(files, reading):
     notes = []
     table = read_patients(*files("patient,stage,sex\nc,II,1\n"), readings=[reading], notes=notes)
     assert table.loc["c", ["stage", "sex"]].tolist() == ["II", "1"]
-    assert "The model was trained on the stage in 'final_stage', which this file doesn't have." in notes
+    assert "In training, stage came from 'final_stage'. Here 'stage' takes its place." in notes
 
 
 def test_the_users_choice_comes_first(files, reading):

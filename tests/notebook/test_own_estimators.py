@@ -88,6 +88,13 @@ def test_any_other_estimator_is_evaluated_and_predicts_but_is_never_champion(kin
     assert result.predict(COHORT.clinical, COHORT.expression, variant="mine")["problem"].isna().all()
 
 
+def test_an_estimator_that_the_variants_leave_out_is_named():
+    estimators = {"coxnet": {"path": "sksurv.linear_model.CoxnetSurvivalAnalysis"}}
+    record = lungsig.run_study("prognosis", COHORT, variants=["panel"], estimators=estimators, **QUICK).record
+    assert "coxnet" not in record.variants
+    assert "Not run, since the study's `variants` leaves them out: your estimators coxnet." in record.notes
+
+
 def test_a_result_is_logged_and_opened_again(empty_workspace, tmp_path):
     workspace = lungsig.Workspace(empty_workspace)
     workspace.add(COHORT)

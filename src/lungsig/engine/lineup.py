@@ -88,6 +88,13 @@ def chosen_variants(study: Study, estimators: Mapping[str, BaseEstimator] = {}) 
     return list(filter(is_chosen, variants))
 
 
+def unused_estimator_notes(study: Study, variants: list[Variant]) -> list[str]:
+    entered = {variant.name for variant in variants}
+    if unused := [name for name in study.settings.estimators if name not in entered]:
+        return [f"Not run, since the study's `variants` leaves them out: your estimators {some(unused)}."]
+    return []
+
+
 def with_incumbent(
     study: Study, variants: list[Variant], champion: Champion | None, simulated: bool
 ) -> tuple[list[Variant], Incumbent | None]:

@@ -20,7 +20,7 @@ from lungsig.engine.external import take_to_other_cohorts
 from lungsig.engine.gate import decide
 from lungsig.engine.gene_tables import version_table
 from lungsig.engine.imputation import complete_cases
-from lungsig.engine.lineup import Champion, chosen_variants, with_incumbent
+from lungsig.engine.lineup import Champion, chosen_variants, unused_estimator_notes, with_incumbent
 from lungsig.engine.origins import Origins
 from lungsig.engine.pooling import mixed_histologies
 from lungsig.engine.random_sets import compare_with_random_sets
@@ -62,8 +62,9 @@ def run_study(
     with threadpool_limits(1):
         enrolment = enrol(study.with_settings(split_by=split_by), cohorts)
         study, training = enrolment.study, enrolment.training
-        enrolment = replace(enrolment, notes=[*enrolment.notes, *gene_set_notes(study.settings, training)])
         variants, incumbent = with_incumbent(study, chosen_variants(study, estimators), champion, training.simulated)
+        notes = [*enrolment.notes, *gene_set_notes(study.settings, training), *unused_estimator_notes(study, variants)]
+        enrolment = replace(enrolment, notes=notes)
         variants = [in_cohort_symbols(variant.for_patients(training), training) for variant in variants]
         experiment = Experiment(
             enrolment,

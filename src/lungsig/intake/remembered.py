@@ -99,5 +99,5 @@ def describe_reading(columns: Columns, readings: Sequence[Reading]) -> list[str]
         taken.append(f"{part} from {name!r}" + (f" ({codes})" if codes else ""))
         trained = [reading.columns[part] for reading in readings if part in reading.columns]
         if trained and part not in columns.named and part not in _IDS:
-            notes.append(f"The model was trained on the {part} in {trained[0]!r}, which this file doesn't have.")
+            notes.append(f"In training, {part} came from {trained[0]!r}. Here {name!r} takes its place.")
     return [f"Read {', '.join(taken)}.", *notes, *columns.notes]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import IndexDataCacheFile
 from numba.extending import typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,7 +36,17 @@ def kernel(function: Function) -> Function:
     compiled = _compile(function, _nrt=True)
     with suppress(RuntimeError):  # With nowhere to write, each run compiles afresh.
         compiled.enable_caching()
+        compiled._cache._cache_file.__class__ = _FilePerSignature
     return cast(Function, compiled)
+
+
+class _FilePerSignature(IndexDataCacheFile):
+    """numba takes the first free number, so two processes saving at once could give two signatures one file."""
+
+    def save(self, key: Any, data: Any) -> None:
+        name = self._data_name(int(hashlib.sha256(repr(key).encode()).hexdigest()[:12], 16))
+        self._save_data(name, data)
+        self._save_index(self._load_index() | {key: name})
 
 
 class _Helper:

@@ -170,7 +170,7 @@ def _migrated(source: Path | None, folder: Path) -> Iterator[Path]:
         draft, finished = Path(drafts, DATABASE), Path(drafts, "finished")
         if source:
             _copy(source, draft)
-            command = [sys.executable, "-m", "mlflow", "db", "upgrade", f"sqlite:///{draft}"]
+            command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", f"sqlite:///{draft}"]
             if (upgrade := subprocess.run(command, capture_output=True, text=True)).returncode:
                 cause = upgrade.stderr.strip().splitlines()[-3:]
                 raise InputError(

@@ -5,10 +5,8 @@ the caller draws whatever is left while it waits. So a helper that starts late, 
 """
 
 import io
-import os
 import pickle
 import subprocess
-import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +18,7 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from lungsig.cache import Cache, key_of
+from lungsig.processes import start_helper
 
 Files = dict[str, bytes]
 
@@ -65,12 +64,9 @@ class Studio:
 
     def start_helpers(self) -> None:
         """Call this well before the first order, so that the helpers have imported matplotlib by then."""
-        command = [sys.executable, "-P", "-m", "lungsig.report.studio_helper"]
-        environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        pipes: dict = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with suppress(OSError):
             while len(self._started) < self._helpers:
-                helper = subprocess.Popen(command, env=environment, **pipes)
+                helper = start_helper("lungsig.report.studio_helper", stdout=subprocess.PIPE)
                 feeder = Thread(target=self._feed, args=[helper], daemon=True)
                 feeder.start()
                 self._started.append((helper, feeder))

@@ -1,12 +1,12 @@
 """Compile the kernels on another core, the first time that they are needed."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from lungsig.processes import start_helper
 
 
 @contextmanager
@@ -18,12 +18,7 @@ def compiling_ahead() -> Iterator[None]:
     if (os.cpu_count() or 1) == 1 or not _worth_compiling():
         yield
         return
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "lungsig.services.compiling_process"],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    ) as compiler:
+    with start_helper("lungsig.services.compiling_process") as compiler:
         try:
             yield
         finally:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from lungsig.cache import json_digest
+from lungsig.processes import start_helper
 from lungsig.provenance import software
 from lungsig.workspace.cohorts import open_cohorts
 from lungsig.workspace.paths import Workspace
@@ -44,20 +45,14 @@ def checking_ahead(workspace: Workspace, names: Iterable[str]) -> Iterator[None]
     if not unchecked or "great_expectations" in sys.modules:
         yield
         return
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "lungsig.workspace.checking_process", workspace.root, *unchecked],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    ) as checker:
+    with start_helper("lungsig.workspace.checking_process", workspace.root, *unchecked) as checker:
         _checkers.append(checker)
         try:
             # Results are kept under the recorded digest, so it reads no data until that is known to match.
             verified_hash(workspace)
             assert checker.stdin
             with suppress(BrokenPipeError):
-                checker.stdin.write(b"\n")
+                os.write(checker.stdin.fileno(), b"\n")
             yield
         finally:
             _checkers.remove(checker)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from source_files import lines
 
 from lungsig.errors import InputError
+from lungsig.intake.readers.delimited import read_delimited
 from lungsig.intake.readers.files import MOST_ROWS, File, read_file
 from lungsig.intake.readers.tables import read_table
 
@@ -152,3 +153,21 @@ def test_tcga_biotab_has_three_header_rows():
     )
     header = ["bcr_patient_barcode", "days_to_death", "diagnosis", "histological_type"]
     assert rows(table) == [header, ["TCGA-Z0-0001", None, "a", "b"]]
+
+
+@pytest.mark.parametrize("is_label", [None, lambda position, _: position == 0])
+@pytest.mark.parametrize("strays", [[500], [2_299], [500, 501], [500, 2_000]])
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_stray_quotes_in_a_file_of_several_blocks_lose_no_rows_unnoticed(is_label, strays, end):
+    lines = [",".join(["gene", *(f"P{patient}" for patient in range(110))])]
+    lines += [",".join([f"G{gene}", *["10.1234"] * 110]) for gene in range(2_300)]
+    for number in strays:
+        lines[number] = lines[number].replace(",", ',"', 1)
+    with pytest.raises(InputError, match=f"line {strays[0] + 1:,} "):
+        read_delimited(File("genes.csv", ("\n".join(lines) + end).encode()), is_label)
+
+
+def test_quotes_that_are_closed_or_stand_inside_a_cell_are_text():
+    text = 'id,note\na,"two\nlines, ""quoted"""\nb,a 2" mass\nc,"so" called\nd,"ends,"\n'
+    notes = read_delimited(File("notes.csv", text.encode())).cells.column(1).to_pylist()
+    assert notes == ['two\nlines, "quoted"', 'a 2" mass', "so called", "ends,"]

@@ -54,12 +54,32 @@ def read_delimited(
 ) -> Grid:
     """Read UTF-8 as text. With `is_label`, the other columns come as float32 if all cells are plain."""
     layout = find_layout(file, quoted, most_rows)
-    grid = parse_rows(file, pa.py_buffer(file.data)[layout.start :], layout, is_label)
+    try:
+        grid = parse_rows(file, pa.py_buffer(file.data)[layout.start :], layout, is_label)
+    except InputError:
+        _check_quotes(file, layout)
+        raise
     check_shape(file.name, grid.cells.num_rows, len(grid.header) - 1, most_rows)
-    ends_in_a_break = "\n" in "".join(map(str, grid.cells.columns[-1][-1:].to_pylist()))
-    if quoted and ends_in_a_break and file.data.count(b'"', layout.start) % 2:
-        raise InputError(f"{file.name} has a quote that is never closed, which swallows rows. Remove or close it.")
+    has_a_row_per_line = grid.cells.num_rows > layout.rows + (not file.data.endswith(b"\n"))
+    if not has_a_row_per_line:
+        _check_quotes(file, layout)
     return grid
+
+
+def _check_quotes(file: File, layout: Layout) -> None:
+    """Refuse a stray quote at the start of a cell. Arrow would take the following rows into that cell, or drop them."""
+    if not layout.quoted or file.data.find(b'"', layout.start) < 0:
+        return
+    edge = rf"[\r\n{re.escape(layout.delimiter)}]"
+    outside_quotes = rf'[^"]++|(?<!{edge})"'
+    closed_in_its_line = r'"(?:[^"\n]++|"")*+"'
+    closed_at_a_cells_end = rf'"(?:[^"]++|"")*+" *(?={edge}|\Z)'
+    sound = re.compile(f"(?:{outside_quotes}|{closed_in_its_line}|{closed_at_a_cells_end})*+".encode())
+    if (match := sound.match(file.data, layout.start)) and match.end() < len(file.data):
+        line = file.data.count(b"\n", 0, match.end()) + 1
+        raise InputError(
+            f"{file.name}, line {line:,} has a quote that is never closed, which swallows rows. Remove or close it."
+        )
 
 
 def find_layout(file: File, quoted: bool = True, most_rows: int = MOST_ROWS) -> Layout:
