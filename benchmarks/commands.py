@@ -100,6 +100,7 @@ def costs(folder: Path, cohort: Cohort) -> Iterator[tuple[str, Cost]]:
     yield lungsig(f"add simulated {FILES}", "add")
     yield from map(lungsig, ["cohorts", "validate", "data accept", "data restore"])
     yield from map(lungsig, [f"run {study}" for study in KINDS])
+    yield lungsig(f"run {' '.join(KINDS)}", "run, all five already trained")
     yield lungsig(f"run {' '.join(KINDS)}", "run, unchanged")
     yield from map(lungsig, ["leaderboard", "signature prognosis", "report"])
     for study, variants in PREDICTORS.items():
