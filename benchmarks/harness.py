@@ -66,7 +66,7 @@ def in_r(work: str, y: np.ndarray, script: str = "cox.R", **arrays: np.ndarray) 
             np.ascontiguousarray(array.T, np.float64).tofile(Path(folder, name))
         Path(folder, "shapes.json").write_text(json.dumps({name: array.shape for name, array in arrays.items()}))
         result = run_r("run.R", PEERS / script, work, folder)
-    return result["seconds"], np.array(result["answer"])
+    return result["seconds"], np.array(result["answer"], float)
 
 
 def forest_in_r(

@@ -8,4 +8,4 @@ for (name in names(shapes)) {
 source(arguments[1])
 
 seconds <- system.time(answer <- get(arguments[2])())[["elapsed"]]
-cat(jsonlite::toJSON(list(seconds = seconds, answer = answer), digits = NA, auto_unbox = TRUE))
+cat(jsonlite::toJSON(list(seconds = seconds, answer = answer), digits = NA, na = "null", auto_unbox = TRUE))
