@@ -66,7 +66,7 @@ def best_split(columns, rows, terms, ends, mtry, cuts, room, rng):
         for place in range(size):
             x[place, tried] = columns[gene, rows[place]]
         start = int(rng.random() * size)
-        found = _draw_cuts(columns[gene], genes[turn], room.shuffled[start : start + size], cuts + 1, values, room.seen)
+        found = _draw_cuts(columns[gene], room.shuffled[start : start + size], cuts + 1, values, room.seen)
         if found < 2:
             continue
         for cut in range(found):

@@ -7,7 +7,17 @@ from statsmodels.duration.survfunc import survdiff
 
 from lungsig.cohort.arrays import Survival, outcome_array
 from lungsig.kernels.forest_growth import sort_sample
-from lungsig.kernels.forest_split import CUT, EXCESS, LEFT, VARIANCE, best_split, describe_node, make_room, sweep
+from lungsig.kernels.forest_split import (
+    CUT,
+    EXCESS,
+    LEFT,
+    VARIANCE,
+    _draw_cuts,
+    best_split,
+    describe_node,
+    make_room,
+    sweep,
+)
 
 
 def tied_sample(seed, patients, genes=1, strata=1):
@@ -88,3 +98,11 @@ def test_zero_and_minus_zero_are_one_value():
     values = np.array([[0.0], [-0.0], [1.0]]).repeat(10, axis=0)
     sample = sort_sample(values, Survival(np.arange(30.0), np.ones(30, bool), np.zeros(30, int)))
     assert {split(sample, 1, 1, seed) for seed in range(30)} == {(0, 0)}
+
+
+@given(st.lists(st.lists(st.integers(-40, 40), min_size=1, max_size=200), min_size=1, max_size=4), st.integers(1, 90))
+def test_cuts_are_the_first_distinct_values_whatever_shares_a_hash_or_was_drawn_before(genes, wanted):
+    seen, cuts = make_room(1, 1, 1).seen, np.empty(90, np.float32)
+    for values in genes:
+        found = _draw_cuts(np.array(values, np.float32), np.arange(len(values), dtype=np.uint64), wanted, cuts, seen)
+        assert cuts[:found].tolist() == list(dict.fromkeys(values))[:wanted]

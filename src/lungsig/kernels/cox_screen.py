@@ -14,6 +14,7 @@ from lungsig.kernels.cox_newton import newton
 from lungsig.kernels.exponential import FACTORS_PER_LOG, moderate_exp
 from lungsig.kernels.jit import helper, kernel, read_only
 from lungsig.kernels.lanes import PER_CACHE_LINE, prefetch
+from lungsig.kernels.transpose import by_gene
 
 _BLOCK = 256
 # The steps in each round. Only the genes that have not settled go on to the next.
@@ -31,6 +32,8 @@ def screen(values: np.ndarray, sets: RiskSets) -> np.ndarray:
         return result
     no_offset = np.zeros(len(sets.rows))
     null = log_likelihood(no_offset, sets, hazard_at(no_offset, sets))
+    if not values.flags.c_contiguous:  # as a DataFrame's seldom are
+        values = by_gene(values.T)
     genes, coef = np.arange(values.shape[1]), np.zeros(values.shape[1])
     for steps in _ROUNDS:
         found, varying = _advance(read_only(values), coef, sets, null, steps)

@@ -32,6 +32,8 @@ _FETCHED_AHEAD = 3
 _MANY_GENES = 2_000
 _HASH_BITS = 10
 _HASH_FACTOR = (0x9E3779B1 << 33) % 2**64
+# Where the hash table keeps the number of the latest draw of cuts.
+_DRAWS = 2**_HASH_BITS
 
 
 class Room(NamedTuple):
@@ -40,14 +42,14 @@ class Room(NamedTuple):
     genes: np.ndarray  # any permutation of them all
     places: np.ndarray  # for each turn, where in `shuffled` its cuts start
     shuffled: np.ndarray  # the node's rows, twice over, so that a stretch from any place holds them all
-    seen: np.ndarray  # for each hash of a value, the last gene to have it
+    seen: np.ndarray  # for each hash, the last value to have it: its draw's number, and then its 32 bits
     tally: np.ndarray  # (4, a multiple of CUTS_AT_ONCE, 2 genes)
 
 
 def make_room(genes: int, patients: int, cuts: int) -> Room:
     tally = np.zeros((4, (cuts // CUTS_AT_ONCE + 1) * CUTS_AT_ONCE, 2), np.float32)
     shuffled = np.empty(2 * patients, np.uint64)
-    return Room(np.arange(genes), np.empty(genes, np.int64), shuffled, np.full(2**_HASH_BITS, -1), tally)
+    return Room(np.arange(genes), np.empty(genes, np.int64), shuffled, np.zeros(_DRAWS + 1, np.uint64), tally)
 
 
 @helper
@@ -124,17 +126,25 @@ def sweep(
 
 
 @helper
-def _draw_cuts(column: np.ndarray, gene: int, rows: np.ndarray, wanted: int, cuts: np.ndarray, seen: np.ndarray) -> int:
-    """Put the first `wanted` distinct values of `rows` in `cuts`. Return how many there were."""
+def _draw_cuts(column: np.ndarray, rows: np.ndarray, wanted: int, cuts: np.ndarray, seen: np.ndarray) -> int:
+    """Put the first `wanted` distinct values of `rows` in `cuts`. Return how many there were.
+
+    A gene with fewer, as a low count is, has all its rows read. So a repeat must cost just one look in `seen`.
+    """
+    seen[_DRAWS] += np.uint64(1 << 32)
+    draw = seen[_DRAWS]
     found: Any = np.int64(0)
     for place in range(len(rows)):
         value = column[rows[place]]
-        # Fibonacci hashing. The sign is shifted out, since 0 and -0 are equal.
         bits = np.uint64(np.float32(value).view(np.uint32))
+        # Fibonacci hashing. The sign is shifted out, since 0 and -0 are equal.
         slot = bits * np.uint64(_HASH_FACTOR) >> np.uint64(64 - _HASH_BITS)
-        if seen[slot] == gene and _holds(cuts, found, value):  # The hash spares most values the search.
+        if seen[slot] == draw + bits:
             continue
-        cuts[np.uint64(found)], seen[slot] = value, gene
+        # Another value of this draw may have taken the slot from this one.
+        if seen[slot] >= draw and _holds(cuts, found, value):
+            continue
+        cuts[np.uint64(found)], seen[slot] = value, draw + bits
         found += 1
         if found == wanted:
             break
@@ -195,7 +205,7 @@ def best_split(
             gene, place = genes[turn], room.places[turn]
             # One value more than asked for stands in for the node's largest, which divides nothing.
             found = _draw_cuts(
-                columns[gene], gene, room.shuffled[place : place + size], cuts + 1, tally[CUT, :, sides], room.seen
+                columns[gene], room.shuffled[place : place + size], cuts + 1, tally[CUT, :, sides], room.seen
             )
             if found > 1:
                 pair = (pair[0] if sides else gene, gene)
