@@ -26,6 +26,14 @@ def test_everyone_left_out_is_counted_once():
     }
 
 
+@pytest.mark.parametrize(
+    ("where", "columns"), [("os_event == 1 or os_days > 1095", "os_days, os_event"), ("age > 40", None), (None, None)]
+)
+def test_choosing_patients_by_their_outcome_is_noted(where, columns):
+    notes = [note for note in enrolled("prognosis", simulated(), where=where).notes if "by their outcome" in note]
+    assert [note.partition("(")[2].partition(")")[0] for note in notes] == ([columns] if columns else [])
+
+
 def test_training_patients_are_left_out_of_an_external_cohort():
     train, outside = simulated("a"), simulated("b", seed=1)
     clinical = pd.concat([outside.clinical, train.clinical[:30]])

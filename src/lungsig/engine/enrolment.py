@@ -21,6 +21,7 @@ from lungsig.engine.study import Study
 from lungsig.errors import InputError, some
 from lungsig.evaluation.estimates import POOLED
 from lungsig.preprocess.population import LEAST_HISTOLOGY_SHARE
+from lungsig.scoring.conditions import columns_in
 from lungsig.scoring.fields import NEVER_FILLED
 from lungsig.tasks.task import FEWEST_EVENTS
 
@@ -76,7 +77,7 @@ def enrol(study: Study, cohorts: Mapping[str, Cohort]) -> Enrolment:
 
     training, sites = _hold_out(gather(train, usable, genes), settings.holdout_sites)
     held_out = {cohort.name: gather([cohort], usable) for cohort in external} | sites
-    notes += [*stand_ins, *duplicates.notes, *pooling_notes(training)]
+    notes += [*stand_ins, *duplicates.notes, *pooling_notes(training), *_hindsight_notes(settings.where, train)]
     for name, patients in [(training.name, training), *held_out.items()]:
         if not len(patients):
             reasons = "; ".join(f"{cohort}: {number} {reason}" for cohort, reason, number in counts)
@@ -109,6 +110,16 @@ def eligible(study: Study, cohort: Cohort) -> Patients:
         reasons = "; ".join(f"{number} {reason}" for reason, number in left_out.items() if number)
         raise InputError(f"No patient of {cohort.name} could take part in study {study.name} ({reasons}).")
     return gather([cohort], {cohort.name: ids})
+
+
+def _hindsight_notes(where: str | None, cohorts: Sequence[Cohort]) -> list[str]:
+    outcomes = outcomes_among(name for cohort in cohorts for name in cohort.clinical)
+    if not (used := outcomes.intersection(columns_in(where or ""))):
+        return []
+    return [
+        f"Patients were chosen by their outcome ({some(sorted(used))}), which isn't known at diagnosis. That biases "
+        "the predicted risks, and can flatter every figure. Censored patients needn't be left out."
+    ]
 
 
 def _not_evidence(
